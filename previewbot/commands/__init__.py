@@ -1,0 +1,1 @@
+"""Scrapy commands, so that `scrapy X` and `previewbot X` are one code path."""

@@ -1,0 +1,13 @@
+"""The two ways in which a whole run stops. Each is shown as one sentence, with no traceback."""
+
+
+class RunError(Exception):
+    """Something that the run depends on failed: a database, a bucket, the disk."""
+
+    exit_status = 1
+
+
+class WrongCall(RunError):
+    """A bad argument or setting, or an input that is unreadable, ambiguous or holds no link."""
+
+    exit_status = 2

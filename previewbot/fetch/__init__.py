@@ -1,0 +1,1 @@
+"""Every byte from the network passes through here."""

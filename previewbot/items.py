@@ -1,0 +1,151 @@
+"""The record: the one definition behind the feeds, the store and the published schemas."""
+
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+Status = Literal[
+    "ok",
+    "not_found",
+    "blocked",
+    "login_required",
+    "consent_wall",
+    "parked",
+    "needs_js",
+    "rate_limited",
+    "http_error",
+    "robots_denied",
+    "private_address",
+    "invalid_url",
+    "dns_error",
+    "tls_error",
+    "connection_error",
+    "timeout",
+    "redirect_error",
+    "internal_error",
+]
+ImageFormat = Literal["jpeg", "png", "gif", "webp", "avif", "ico", "bmp", "svg"]
+Timestamp = Annotated[str, "date-time"]
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"  # Always UTC.
+MAX_SIDE = 2**31 - 1  # Widths and heights fit a database's 32-bit integer.
+
+
+class Link(NamedTuple):
+    """One link of the input. No two links of a run share a `line`."""
+
+    line: int
+    id: str | None
+    url: str
+
+
+@dataclass(slots=True)
+class Image:
+    url: str
+    width: int | None = None
+    height: int | None = None
+    format: ImageFormat | None = None
+    alt: str | None = None
+    color: str | None = None
+    path: str | None = None
+
+
+@dataclass(slots=True)
+class Video:
+    url: str
+    kind: Literal["file", "embed"]
+    content_type: str | None = None
+    width: int | None = None
+    height: int | None = None
+
+
+@dataclass(slots=True)
+class Favicon:
+    url: str
+    width: int | None = None
+    height: int | None = None
+    format: ImageFormat | None = None
+
+
+@dataclass(slots=True)
+class Sources:
+    """The name of the rule that gave each value."""
+
+    title: str | None = None
+    description: str | None = None
+    image: str | None = None
+    video: str | None = None
+    favicon: str | None = None
+    domain: str | None = None
+    theme_color: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Preview:
+    """What became of one link. Every key is always exported; unknown is None or [], never ""."""
+
+    schema_version: int = 1
+    line: int
+    id: str | None = None
+    url: str
+    final_url: str | None = None
+    status: Status = "ok"
+    error: str | None = None
+    http_status: int | None = None
+    content_type: str | None = None
+    rendered: bool = False
+    fetched_at: Timestamp
+    last_ok_at: Timestamp | None = None
+    stale: bool = False
+    title: str | None = None
+    description: str | None = None
+    image: Image | None = None
+    images: list[Image] = field(default_factory=list)
+    video: Video | None = None
+    videos: list[Video] = field(default_factory=list)
+    favicon: Favicon | None = None
+    domain: str | None = None
+    canonical_url: str | None = None
+    theme_color: str | None = None
+    type: str | None = None
+    site_name: str | None = None
+    author: str | None = None
+    published_at: Timestamp | None = None
+    language: str | None = None
+    sources: Sources = field(default_factory=Sources)
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        """Rebuild a record from its JSON. Keys that the record does not have are left out."""
+        values = {key: data[key] for key in KEYS if key in data}
+        for key, part in _PARTS.items():
+            if isinstance(value := values.get(key), list):
+                values[key] = [part(**each) for each in value]
+            elif value is not None:
+                values[key] = part(**value)
+        return cls(**values)
+
+    def keep_only(self, keys: frozenset[str]) -> None:
+        """Empty every other content key, and its source."""
+        for key in CONTENT_KEYS - keys:
+            setattr(self, key, [] if key in ("images", "videos") else None)
+        for key in _SOURCED_KEYS:
+            if key not in keys and f"{key}s" not in keys:
+                setattr(self.sources, key, None)
+
+    def fail(self, status: Status, error: str) -> None:
+        """A link that failed has no content: a wall's title is never a preview."""
+        self.status, self.error = status, error
+        self.keep_only(frozenset())
+
+
+KEYS = tuple(each.name for each in fields(Preview))
+CONTENT_KEYS = frozenset(KEYS[KEYS.index("title") : KEYS.index("sources")]) - {"domain"}
+_SOURCED_KEYS = tuple(each.name for each in fields(Sources) if each.name != "domain")
+_PARTS: dict[str, type] = {
+    "image": Image,
+    "images": Image,
+    "video": Video,
+    "videos": Video,
+    "favicon": Favicon,
+    "sources": Sources,
+}

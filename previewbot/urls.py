@@ -1,0 +1,153 @@
+"""URLs as browsers read them, changed no more than is needed to send them."""
+
+import re
+import socket
+import zlib
+from functools import cache
+from ipaddress import IPv6Address
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from previewbot.addresses import parse_address
+
+_PARTS = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([/\\]{2,}[^/\\?#]*)?([^?#]*)(\?[^#]*)?(#.*)?", re.S)
+_AUTHORITY = re.compile(r"[/\\]*(.*@)?(\[[0-9a-fA-F:.]+\]|[^:]+)(?::([0-9]{0,5}))?", re.S)
+_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+_ENDS_IN_NUMBER = re.compile(r"(?:^|\.)(?:[0-9]+|0x[0-9a-f]*)\.?$")
+_UNSENDABLE = re.compile(r"[^!-~]+")
+_LINE_BREAKS = re.compile(r"[\t\r\n]")
+_EDGES = "".join(map(chr, range(33)))
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Url(NamedTuple):
+    """An absolute http(s) URL in ASCII. `userinfo`, `query` and `fragment` keep their separators."""
+
+    scheme: str
+    userinfo: str
+    host: str  # Lower case; IPv6 in brackets.
+    port: int
+    path: str
+    query: str
+    fragment: str
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self._host_and_port}"
+
+    @property
+    def resource(self) -> str:
+        """The URL without its fragment: what is asked of the server."""
+        return f"{self.scheme}://{self.userinfo}{self._host_and_port}{self.path}{self.query}"
+
+    @property
+    def domain(self) -> str:
+        host = self.host.rstrip(".")
+        return host[4:] if host.startswith("www.") and "." in host[4:] else host
+
+    @property
+    def _host_and_port(self) -> str:
+        return self.host if self.port == _DEFAULT_PORTS[self.scheme] else f"{self.host}:{self.port}"
+
+    def __str__(self) -> str:
+        return self.resource + self.fragment
+
+
+def parse_url(text: str, base: Url | None = None) -> Url | None:
+    """Resolve `text` against `base`. None unless the result is a valid http(s) URL.
+
+    Only spaces, controls and non-ASCII are escaped, so that signatures survive; urljoin would drop
+    empty segments and w3lib would escape more.
+    """
+    parts = _PARTS.fullmatch(_LINE_BREAKS.sub("", text.strip(_EDGES)))
+    assert parts  # Every group is optional.
+    scheme, authority, path, query, fragment = parts.groups("")
+    scheme = scheme.lower() or (base.scheme if base else "")
+    if scheme not in _DEFAULT_PORTS:
+        return None
+    path = path.replace("\\", "/")
+    if authority:
+        if not (server := _server(authority, scheme)):
+            return None
+    elif base and scheme == base.scheme:
+        server = base.userinfo, base.host, base.port
+        if not path:
+            path, query = base.path, query or base.query
+        elif path[0] != "/":
+            path = base.path[: base.path.rindex("/") + 1] + path
+    else:
+        return None
+    return Url(scheme, *server, _escape(_without_dots(path or "/")), _escape(query), _escape(fragment))
+
+
+def site_of(host: str) -> str:
+    """The registrable domain, private suffixes included; under an unlisted suffix, the last two labels."""
+    host = host.rstrip(".")
+    return host if parse_address(host) else _suffix_list().privatesuffix(host) or host
+
+
+def same_site(one: Url, other: Url) -> bool:
+    return one.domain == other.domain or site_of(one.host) == site_of(other.host)
+
+
+def shard_of(text: str, shards: int) -> int:
+    """All the links of a site share a shard, in every run and on every machine. Invalid URLs go to 0."""
+    url = parse_url(text)
+    return zlib.crc32(site_of(url.host).encode()) % shards if url else 0
+
+
+def _server(authority: str, scheme: str) -> tuple[str, str, int] | None:
+    if not (parts := _AUTHORITY.fullmatch(authority)):
+        return None
+    userinfo, name, digits = parts.groups("")
+    host, port = _ascii_host(name), int(digits) if digits else _DEFAULT_PORTS[scheme]
+    if not host or not 0 < port < 65536:
+        return None
+    # libcurl must not find another host in the credentials than we did.
+    return userinfo and _escape(userinfo[:-1].replace("@", "%40")) + "@", host, port
+
+
+def _ascii_host(name: str) -> str | None:
+    try:
+        if name[0] == "[":
+            return f"[{IPv6Address(name[1:-1])}]" if name[-1] == "]" else None
+        host = unquote(name)
+        host = host.lower() if host.isascii() else _punycode(host)
+        if len(host) > 253 or not _NAME.fullmatch(host):
+            return None
+        # 2130706433, 0x7f.1 and 127.1 are all addresses.
+        return socket.inet_ntoa(socket.inet_aton(host.rstrip("."))) if _ENDS_IN_NUMBER.search(host) else host
+    except (ValueError, OSError):
+        return None
+
+
+def _punycode(host: str) -> str:
+    import idna
+
+    # Browsers map by UTS 46 but, unlike idna.encode, accept emoji and underscores.
+    labels = idna.uts46_remap(host[:254], std3_rules=False).split(".")
+    return ".".join(label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels)
+
+
+def _without_dots(path: str) -> str:
+    if "/." not in path:
+        return path
+    kept: list[str] = []
+    segments = path.split("/")[1:]
+    for segment in segments:
+        if segment == "..":
+            del kept[-1:]
+        elif segment != ".":
+            kept.append(segment)
+    return "/" + "/".join([*kept, ""] if segments[-1] in (".", "..") else kept)
+
+
+def _escape(part: str) -> str:
+    return _UNSENDABLE.sub(lambda run: quote(run[0], errors="replace"), part)
+
+
+@cache
+def _suffix_list() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

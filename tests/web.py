@@ -1,0 +1,217 @@
+"""A small web on loopback: DNS, HTTP and HTTPS, scripted by the test and logging every request.
+
+Every `*.test` name is 127.0.0.1, except `inner.test` and below (the forbidden 127.0.0.2),
+`gone.test` (does not exist) and `silent.test` (is never answered).
+"""
+
+import asyncio
+import contextlib
+import datetime
+import io
+import socket
+import ssl
+import struct
+import threading
+import time
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from PIL import Image, ImageDraw
+
+ALLOWED, FORBIDDEN = "127.0.0.1", "127.0.0.2"
+
+
+def picture(width=400, height=300, color="#2a6fb0", format="PNG", **options):
+    """Mostly one colour, with a stripe so that it is not blank."""
+    image, out = Image.new("RGB", (width, height), color), io.BytesIO()
+    ImageDraw.Draw(image).rectangle((0, 0, width // 5, height), "#101010")
+    image.save(out, format, **options)
+    return out.getvalue()
+
+
+@dataclass
+class Reply:
+    body: str | bytes = b""
+    status: int = 200
+    type: str | None = "text/html; charset=utf-8"
+    headers: dict = field(default_factory=dict)
+    delay: float = 0
+    fault: str | None = None  # "stall", "reset", "drip", "endless", or "raw" (the body is the whole answer).
+
+
+def redirect(location, status=302, **headers):
+    return Reply(status=status, headers={"Location": location, **headers})
+
+
+@dataclass
+class Request:
+    host: str
+    target: str  # Path and query, as sent.
+    headers: dict  # Names in lower case.
+    start: float = field(default_factory=time.monotonic)
+    end: float = float("inf")
+
+    @property
+    def path(self):
+        return self.target.partition("?")[0]
+
+
+class Names(asyncio.DatagramProtocol):
+    def __init__(self, addresses):
+        self.addresses = addresses
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def datagram_received(self, query, sender):
+        labels, at = [], 12
+        while length := query[at]:
+            labels.append(query[at + 1 : at + 1 + length].decode().lower())
+            at += 1 + length
+        suffixes = (".".join(labels[start:]) for start in range(len(labels)))
+        address = next((self.addresses[name] for name in suffixes if name in self.addresses), None)
+        if address == "silent":
+            return
+        answer = b""
+        if address and query[at + 1 : at + 3] == b"\0\1":
+            answer = b"\xc0\x0c" + struct.pack("!HHIH", 1, 1, 60, 4) + socket.inet_aton(address)
+        head = query[:2] + struct.pack("!5H", 0x8180 if address else 0x8183, 1, bool(answer), 0, 0)
+        self.transport.sendto(head + query[12 : at + 5] + answer, sender)
+
+
+class Web:
+    """`routes` maps "host/path" or "/path" (any host) to a Reply, HTML, PNG bytes, or a function of the Request.
+
+    The plain port is also an HTTP proxy to this same web, on any port.
+    """
+
+    def __init__(self, folder):
+        self.routes, self.requests, self.forbidden_connections = {}, [], 0
+        self.fallback = Reply("Nothing here.", 404, "text/plain")
+        self.addresses = {"test": ALLOWED, "inner.test": FORBIDDEN, "gone.test": None, "silent.test": "silent"}
+        self.folder, self.authority = folder, folder / "authority.pem"
+        self._key = ec.generate_private_key(ec.SECP256R1())
+        self.authority.write_bytes(self._certificate("authority"))
+
+    def url(self, place="/", scheme="http"):
+        """ "a.test/page" as a URL on this web. "/page" is on site.test."""
+        host, _, path = place.partition("/")
+        return f"{scheme}://{host or 'site.test'}:{self.ports[scheme]}/{path}"
+
+    def add(self, place, reply):
+        self.routes[place.partition("?")[0]] = reply
+        return self.url(place)
+
+    def asked(self, place):
+        return [each for each in self.requests if place in (each.path, each.host + each.path)]
+
+    def peak(self, host):
+        """The most requests that were open at once."""
+        own = [each for each in self.requests if each.host == host]
+        return max(sum(other.start <= each.start < other.end for other in own) for each in own)
+
+    @property
+    def settings(self):
+        return {"PREVIEW_ALLOW_NETWORKS": f"{ALLOWED}/32", "PREVIEW_DNS_SERVERS": f"{ALLOWED}:{self.ports['dns']}"}
+
+    def __enter__(self):
+        ready = threading.Event()
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._run(ready)), daemon=True)
+        self._thread.start()
+        assert ready.wait(20)
+        return self
+
+    def __exit__(self, *_):
+        self._loop.call_soon_threadsafe(self._stop.set)
+        self._thread.join(10)
+
+    async def _run(self, ready):
+        self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
+        names, _ = await self._loop.create_datagram_endpoint(lambda: Names(self.addresses), (ALLOWED, 0))
+        self.ports, servers = {"dns": names.get_extra_info("sockname")[1]}, [names]
+        for scheme, tls in (("http", None), ("https", self._tls("site.test"))):
+            servers.append(await asyncio.start_server(self._serve, ALLOWED, 0, ssl=tls, backlog=2048))
+            self.ports[scheme] = servers[-1].sockets[0].getsockname()[1]
+            servers.append(await asyncio.start_server(self._trespass, FORBIDDEN, self.ports[scheme]))
+        ready.set()
+        await self._stop.wait()
+        for server in servers:
+            server.close()
+
+    def _trespass(self, _, writer):
+        self.forbidden_connections += 1
+        writer.close()
+
+    async def _serve(self, reader, writer):
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, ValueError, asyncio.CancelledError):
+            while await self._exchange(reader, writer):
+                pass
+
+    async def _exchange(self, reader, writer):
+        opening, *lines = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
+        method, target, _ = opening.split(" ")
+        headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+        await reader.readexactly(int(headers.get("content-length", 0)))
+        if method == "CONNECT":
+            self.requests.append(Request("proxy", target, headers, end=0))
+            writer.write(b"HTTP/1.1 200 Tunnel open\r\n\r\n")
+            if target.rpartition(":")[2] in ("443", str(self.ports["https"])):
+                await writer.start_tls(self._tls("site.test"))
+            return True
+        if "://" in target.partition("?")[0][:8]:
+            self.requests.append(Request("proxy", target, headers, end=0))
+            target = "/" + target.split("/", 3)[3]
+        request = Request(urlsplit("//" + headers.get("host", "")).hostname, target, headers)
+        self.requests.append(request)
+        reply = self.routes.get(request.host + request.path, self.routes.get(request.path, self.fallback))
+        reply = reply(request) if callable(reply) else reply
+        if not isinstance(reply, Reply):
+            reply = Reply(reply) if isinstance(reply, str) else Reply(reply, type="image/png")
+        await (reader.read() if reply.fault == "stall" else asyncio.sleep(reply.delay))
+        request.end = time.monotonic()
+        await self._send(reply, writer)
+        return not reply.fault
+
+    async def _send(self, reply, writer):
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        if reply.fault == "reset":
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return writer.transport.abort()
+        headers = {"Content-Type": reply.type, "Content-Length": None if reply.fault else len(body)} | reply.headers
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value is not None)
+        writer.write(body if reply.fault == "raw" else f"HTTP/1.1 {reply.status} X\r\n{lines}\r\n".encode() + body)
+        while reply.fault in ("drip", "endless"):
+            await writer.drain()
+            await asyncio.sleep(0.2 if reply.fault == "drip" else 0)
+            writer.write(b" " if reply.fault == "drip" else b"more " * 50_000)
+        return await writer.drain()
+
+    def _tls(self, host):
+        """A certificate for whatever name is asked for; `expired.test` and `misnamed.test` get faulty ones."""
+        key = self._key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        )
+        (self.folder / "leaf.pem").write_bytes(key + self._certificate(host))
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.folder / "leaf.pem")
+        context.sni_callback = lambda connection, name, _: setattr(connection, "context", self._tls(name or host))
+        return context
+
+    def _certificate(self, host):
+        now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+        return (
+            x509.CertificateBuilder()
+            .issuer_name(x509.Name.from_rfc4514_string("CN=authority"))
+            .subject_name(x509.Name.from_rfc4514_string("CN=authority" if host == "authority" else "CN=leaf"))
+            .public_key(self._key.public_key())
+            .serial_number(x509.random_serial_number())
+            .not_valid_before(now - 2 * day)
+            .not_valid_after(now - day if host == "expired.test" else now + day)
+            .add_extension(x509.BasicConstraints(host == "authority", None), True)
+            .add_extension(x509.SubjectAlternativeName([x509.DNSName(host.replace("misnamed", "other"))]), False)
+            .sign(self._key, hashes.SHA256())
+            .public_bytes(serialization.Encoding.PEM)
+        )
