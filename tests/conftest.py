@@ -76,3 +76,21 @@ def bot(web, tmp_path):
     for process in bot.started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """One server for each pytest process."""
+    from tests.postgres import Postgres, find_programs
+
+    if not (programs := find_programs()):
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("PostgreSQL is not installed: initdb is neither on PATH nor in /usr/lib/postgresql.")
+    with Postgres(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The SQLAlchemy URL of a fresh database."""
+    return postgres_server.new_database()
