@@ -1,0 +1,39 @@
+"""What every reader of links yields."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from previewbot.items import Link
+
+NO_LINK = "no link"
+
+
+class Skipped(NamedTuple):
+    """A row that gave no link. The reason never quotes the input."""
+
+    line: int
+    reason: str
+
+
+Found = Link | Skipped
+
+
+class LinkSource(Protocol):
+    def __iter__(self) -> Iterator[Link | Skipped]:
+        """Lazy and blocking. It can be iterated once."""
+
+    def expected(self) -> int | None:
+        """An estimate of the number of links in all, or None. Another thread may ask."""
+
+
+class Wanted(NamedTuple):
+    """The columns that the user named."""
+
+    url: str | None = None
+    id: str | None = None
+
+
+def too_long(line: int, limit: int) -> Skipped:
+    return Skipped(
+        line, f"longer than {limit >> 20} MiB" if limit % 2**20 == 0 else f"longer than {limit:,} characters"
+    )
