@@ -6,7 +6,10 @@ from itertools import chain
 
 from previewbot.errors import WrongCall
 from previewbot.items import Link
+from previewbot.links.delimited import read_table
 from previewbot.links.find import line_url, trim
+from previewbot.links.jsons import read_json
+from previewbot.links.markup import markup_reader
 from previewbot.links.plain import read_lines
 from previewbot.links.source import Found, LinkSource, Wanted
 from previewbot.links.stream import Stream
@@ -34,7 +37,15 @@ def text_links(text: str) -> LinkSource:
 
 
 def _read(stream: Stream, wanted: Wanted) -> Iterator[Found]:
-    return read_lines(stream)
+    if stream.workbook:
+        from previewbot.links.workbook import read_workbook
+
+        return read_workbook(stream.workbook, wanted, stream.name)
+    if reader := markup_reader(stream.head):
+        if any(wanted):
+            raise WrongCall(f"{stream.name} is HTML or XML, and url_column and id_column are for tables and JSON.")
+        return reader(stream)
+    return read_json(stream, wanted) or read_table(stream, wanted) or read_lines(stream, wanted)
 
 
 class _OneLink:

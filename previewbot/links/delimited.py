@@ -1,0 +1,133 @@
+"""CSV and its kin: tell a table from lines of text, and split its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from previewbot.links.find import line_url, trim, whole_url
+from previewbot.links.source import Found, Skipped, Wanted, too_long
+from previewbot.links.stream import Stream
+from previewbot.links.tables import SAMPLE_ROWS, Header, Row, Table, find_header, is_filler
+
+# psql pads its bars, and a link may hold a bare one.
+SEPARATORS = ("\t", ",", ";", " | ", "|", "│", "\x1f", "\x01")
+_HINT = re.compile(r'"?sep=(.)')
+# One link that holds the separator: in a query, in map coordinates, or in the middle of its path.
+_ONE_LINK = re.compile(
+    r"[^\s,;|]+/[^\s,;|/]*[=@]-?[\d.]+(?:[,;|]-?\d\S*)|[^\s,;|]+[,;|](?:_\S*|\S*(?:[/=&]\S*|\.html?))|[^\s,;|]+[,;]?"
+)
+
+
+def read_table(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
+    """None if the text is not a table."""
+    csv.field_size_limit(max(csv.field_size_limit(), stream.max_line))
+    lines = _sample_lines(stream)
+    hint = _HINT.match(stream.head)
+    guesses = []
+    for order, separator in enumerate([hint[1]] if hint else SEPARATORS):
+        if separator in stream.head:
+            rows = [row for row in split_rows(lines, separator, stream.max_line) if not isinstance(row, Skipped)]
+            header = find_header(rows, wanted)
+            if score := _score(rows, header, separator):
+                guesses.append(((score, -order), separator, rows, header))
+    if not guesses:
+        return None
+    _, separator, rows, header = max(guesses, key=lambda guess: guess[0])
+    more = not stream.complete or len(lines) <= stream.head.count("\n")
+    table = Table(rows, header, wanted, stream.name, more)
+    return table.read(split_rows(stream.lines(), separator, stream.max_line), separator)
+
+
+def _sample_lines(stream: Stream) -> list[str | None]:
+    """The first rows, or as many as it takes to reach some links."""
+    lines = stream.head_lines()
+    first = stream.head.count("\n", 0, max(stream.head.find("://"), 0))
+    return [line if len(line) <= stream.max_line else None for line in lines[: first + SAMPLE_ROWS]]
+
+
+def _score(rows: list[Row], header: Header | None, separator: str) -> tuple[int, int, int] | None:
+    """How well the separator explains the rows. None if they read better as lines of text."""
+    top = header.line if header else 0
+    body = [cells for line, cells in rows if line > top and not is_filler(cells)]
+    linked = [cells for cells in body if line_url(trim(" ".join(cells)))]
+    whole = sum(len(cells) > 1 and any(whole_url(trim(cell)) for cell in cells) for cells in linked)
+    if "|" in separator and any(len(cells) == 1 and not is_filler(cells) and line_url(cells[0]) for _, cells in rows):
+        return None  # A Markdown page that has a table in it.
+    if header and len(header.names) > 1:
+        even = sum(len(cells) == len(header.names) for cells in body)
+        if header.named and (2 * whole > len(linked) or 2 * even >= len(body)):
+            return 2, whole, even
+        # Chat has commas too, but not the same number on every line, nor names on its first.
+        if body and even >= 0.8 * len(body) and (whole or (even > 1 and not _spaced(header, rows, separator))):
+            return 1, whole, even
+    if not linked or whole < 0.9 * len(linked):
+        return None
+    if separator in ",;|" and all(_ONE_LINK.fullmatch(separator.join(cells)) and _lone(cells) for cells in linked):
+        return None
+    return 0, whole, max(Counter(map(len, body)).values())
+
+
+def _lone(cells: list[str]) -> bool:
+    return cells[0].startswith("http") and not any("://" in cell for cell in cells[1:]) and len(cells[0]) < 2000
+
+
+def _spaced(header: Header, rows: list[Row], separator: str) -> bool:
+    """People put a space after a comma; programs that write tables do not."""
+    return separator == "," and all(
+        cell[:1] == " " for line, cells in rows if line == header.line for cell in cells[1:]
+    )
+
+
+def split_rows(lines: Iterable[str | None], separator: str, limit: int) -> Iterator[Row | Skipped]:
+    """Each row with the line on which it starts. A quote that never closes costs no other row."""
+    numbered = enumerate(lines, 1)
+    for item in numbered:
+        again: tuple[int, str | None] | None = item
+        while again:
+            (number, line), again = again, None
+            if line is None:
+                yield too_long(number, limit)
+            elif '"' not in line or len(separator) > 1:
+                yield number, line.split(separator)
+            else:
+                taken: list[tuple[int, str | None]] = []
+                cells = _quoted_row(line, _continue(numbered, taken, limit - len(line)), separator)
+                if cells and not (taken and _stand_alone([line, *(text or "" for _, text in taken)], cells, separator)):
+                    yield number, cells
+                    continue
+                again = taken.pop() if taken else None  # The line that broke the quote may open a real one.
+                for at, text in [(number, line), *taken]:
+                    yield at, _loose_row(text or "", separator)
+
+
+def _continue(
+    numbered: Iterator[tuple[int, str | None]], taken: list[tuple[int, str | None]], room: int
+) -> Iterator[str]:
+    for item in numbered:
+        taken.append(item)
+        if item[1] is None or (room := room - len(item[1]) - 1) < 0:
+            return
+        yield item[1] + "\n"
+
+
+def _quoted_row(line: str, following: Iterator[str], separator: str) -> list[str] | None:
+    try:
+        lines = chain([line.rstrip(" ") + "\n"], following)
+        return next(csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=separator != " "))
+    except csv.Error:
+        return None
+
+
+def _stand_alone(lines: list[str], cells: list[str], separator: str) -> bool:
+    """Two stray quotes can swallow the rows between them, as in PostgreSQL's text format."""
+    return all(line.count(separator) == len(cells) - 1 and "://" in line for line in (lines[0], lines[-1]))
+
+
+def _loose_row(line: str, separator: str) -> list[str]:
+    """A row whose quotes break the rules: escaped with a backslash, padded, or just part of the text."""
+    line = line.replace('\\"', '""')
+    if line.count('"') % 2:
+        return [cell.strip('"') for cell in line.split(separator)]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])

@@ -1,0 +1,144 @@
+"""JSON documents and JSON Lines, both streamed."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from previewbot.errors import WrongCall
+from previewbot.items import Link
+from previewbot.links.columns import Column, named_column, row_id, url_column
+from previewbot.links.find import cell_url, trim
+from previewbot.links.records import Flattener, Record, TooDeep, events_of
+from previewbot.links.source import NO_LINK, Found, Skipped, Wanted, too_long
+from previewbot.links.stream import Stream
+
+# Not "[09:01] mira", "[1] a footnote" or "[a label](link)".
+_DOCUMENT = re.compile(
+    r'\s*+(?:\[\s*+)*+(?:\{\s*["}]|(?<=[\[\s])(?:"(?:[^"\\\n]|\\.)*+"\s*(?:,|\](?![(\[]))|\d+\s*,\s*"))'
+)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_SAMPLE_VALUES = 300
+_WRAPPER_LEVEL = 100  # The `url` or `next` of the object around a list is about the list.
+_parse = json.JSONDecoder(strict=False, parse_float=str).decode  # Unlike orjson, it takes NaN and ids of any size.
+
+
+def read_json(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
+    """None if the text is not JSON."""
+    lines = stream.head_lines()
+    if _is_json_lines(lines):
+        layout = _Layout(_line_records(lines, stream.max_line), wanted, stream, one_document=False)
+        return layout.read(_line_records(stream.lines(), stream.max_line, layout.top_keys()))
+    if not _DOCUMENT.match(stream.head) or stream.head.lstrip()[0] not in "[{":
+        return None
+    sample: list[Record] = []
+    try:
+        sample.extend(_document_records([stream.head], stream, whole=stream.complete))
+    except WrongCall:
+        if not any(cell_url(value) for record in sample for value in record.fields.values()):
+            raise
+    layout = _Layout(sample, wanted, stream, one_document=stream.head.lstrip()[0] == "{")
+    return layout.read(_document_records(stream.chunks(), stream, whole=True))
+
+
+def _is_json_lines(lines: list[str]) -> bool:
+    first = [line for raw in lines[:50] if (line := trim(raw)) and line[0] != "#"]
+    if not first or first[0] in ("[", "{") or first[0].startswith("[{") > first[0].endswith("]"):
+        return False
+    parsed = 0
+    for line in first:
+        with suppress(ValueError, RecursionError):
+            parsed += line[0] in "[{" and bool(_parse(line.rstrip(",")))
+    return len(first) > 1 and 2 * parsed >= len(first)
+
+
+def _line_records(lines: Iterable[str | None], limit: int, keys: list[str] | None = None) -> Iterator[Record | Skipped]:
+    """With `keys`, only those of each line's own object are needed, and the rest is not walked."""
+    for number, raw in enumerate(lines, 1):
+        if raw is None:
+            yield too_long(number, limit)
+        elif (line := trim(raw)) and line[0] != "#":
+            try:
+                value = _parse(line.rstrip(","))
+                if keys and isinstance(value, dict):
+                    record = Record(number, 0, "")
+                    record.fields = value
+                    yield record
+                else:
+                    yield from Flattener().feed(events_of(value), number)
+            except (ValueError, RecursionError):
+                yield Skipped(number, "not valid JSON")
+
+
+def _document_records(chunks: Iterable[str], stream: Stream, whole: bool) -> Iterator[Record]:
+    import ijson
+
+    events: list[Any] = ijson.sendable_list()
+    parser, flattener = ijson.basic_parse_coro(events, multiple_values=True), Flattener()
+    line, unanswered = 1, 0
+    try:
+        for chunk in chunks:
+            for piece in _LINE.findall(chunk):  # The parser does not count lines.
+                parser.send(piece.encode())
+                if events:
+                    yield from flattener.feed(events, line)
+                    events.clear()
+                    unanswered = 0
+                elif (unanswered := unanswered + len(piece)) > 4 * stream.max_line:
+                    raise WrongCall(f"{stream.name} has a JSON value on line {line} that is too long to read.")
+                line += piece[-1] == "\n"
+        if whole:
+            parser.close()
+    except (ijson.JSONError, ValueError, ArithmeticError) as error:
+        with suppress(TooDeep):
+            yield from flattener.feed(events, line)
+        cause = re.sub(r"^b?['\"]?\w+ error: ", "", str(error)).split("\n")[0].split("\\n")[0].rstrip(".")
+        raise WrongCall(f"{stream.name} is not valid JSON at line {line}: {cause}.") from None
+    finally:
+        with suppress(ijson.JSONError, ValueError, ArithmeticError):
+            parser.close()
+
+
+class _Layout:
+    """The level and the key at which the first records keep their links."""
+
+    def __init__(self, sample: Iterable[Record | Skipped], wanted: Wanted, stream: Stream, one_document: bool) -> None:
+        records = [record for record in sample if isinstance(record, Record)]
+        wrapped = one_document and sum(each.level == 0 for each in records) <= 1
+        columns: dict[tuple[int, str], Column] = {}
+        for record in records:
+            for key, value in record.fields.items():
+                if (column := columns.get((record.level, key))) is None:
+                    level = _WRAPPER_LEVEL if wrapped and not record.level else record.level
+                    column = columns[record.level, key] = Column(key, [], level, key.count("."))
+                if isinstance(value, str) and (len(column.values) < _SAMPLE_VALUES or "://" in value):
+                    column.values.append(value)
+        if not columns:
+            raise WrongCall(f"{stream.name} holds no http(s) link.")
+        name = _column_of_array(records, wanted.url)
+        self._level, self._url = list(columns)[url_column([*columns.values()], name, stream.name, not stream.complete)]
+        beside = [column for (level, _), column in columns.items() if level == self._level]
+        self._id = None if wanted.id is None else beside[named_column(beside, wanted.id, stream.name)].name
+        self._kinds = {each.kind for each in records if each.level == self._level and self._url in each.fields}
+
+    def top_keys(self) -> list[str] | None:
+        keys = [key for key in (self._url, self._id) if key is not None]
+        return keys if self._level == 0 and all(key and "." not in key for key in keys) else None
+
+    def read(self, records: Iterable[Record | Skipped]) -> Iterator[Found]:
+        for record in records:
+            if isinstance(record, Skipped):
+                yield record
+            elif record.level == self._level:
+                if url := cell_url(record.fields.get(self._url)):
+                    value = None if self._id is None else record.fields.get(self._id)
+                    yield Link(record.line, None if value is None else row_id(str(value)), url)
+                elif record.kind in self._kinds and not record.is_folder:
+                    yield Skipped(record.line, NO_LINK)
+
+
+def _column_of_array(records: list[Record], wanted: str | None) -> str | None:
+    """In {"links": ["…", "…"]} the values have no key, and the user names the array."""
+    bare = any(record.kind == wanted and "" in record.fields for record in records)
+    return "" if bare else wanted
