@@ -1,0 +1,109 @@
+"""The facts about a page from which verdicts are drawn."""
+
+from itertools import islice
+
+from previewbot.extract.cleaning import NOT_TEXT, text_of
+from previewbot.extract.lazy import once
+from previewbot.extract.page import Page
+from previewbot.extract.parsing import Element
+from previewbot.extract.titles import title_parts
+from previewbot.urls import Url, parse_url
+
+WORDY = 1500  # Characters outside links. Walls and shells have fewer.
+PROSE = 700  # Characters of real paragraphs that no apology reaches.
+
+
+def plain(text: str) -> str:
+    """The form in which phrases are matched."""
+    return text.lower().replace("’", "'").strip(" .!?…:。！？¡¿")
+
+
+class Evidence:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.status = page.answer.status if page.answer else 200
+        self.headers = page.answer.headers if page.answer else {}
+
+    @once
+    def redirected_from(self) -> Url | None:
+        """The link's own URL, if it led to another place and not merely to https, www or a trailing slash."""
+        url, answer = self.page.url, self.page.answer
+        asked = parse_url(answer.asked) if answer else None
+        if not url or not asked or (asked.domain, asked.path.rstrip("/")) == (url.domain, url.path.rstrip("/")):
+            return None
+        return asked
+
+    @once
+    def is_thin(self) -> bool:
+        """Cheap, because every page is asked; all dearer questions are put only to the few that are."""
+        root = self.page.root
+        if _reaches_wordy(islice(root.iter("p"), 100)):
+            return False
+        return not _reaches_wordy(islice(root.iter(), 20_000))
+
+    @once
+    def has_content(self) -> bool:
+        """Enough running text for an article, which may well be about captchas or missing pages."""
+        paragraphs = [block for block in self.page.blocks if block.is_paragraph]
+        if sum(block.length for block in paragraphs) >= PROSE:
+            return True
+        described = self.page.meta("og:description", "article:published_time")
+        return sum(bool(block.place.article or described) for block in paragraphs) >= 2
+
+    @once
+    def title_parts(self) -> list[str]:
+        """The title and its parts. "Just a moment: why we wait" has only one, since a colon continues a sentence."""
+        titles = [title for title in self.page.titles[:1] if len(title) < 200]
+        parts = [part.replace("\0", ": ") for title in titles for part in title_parts(title.replace(": ", "\0"))]
+        return list(dict.fromkeys(map(plain, titles + parts)))
+
+    @once
+    def captions(self) -> list[str]:
+        """What the page calls itself: its title's parts and its first main headings."""
+        headings = self.page.tags["h1"][:2] or self.page.tags["h2"][:1]
+        return self.title_parts + [plain(text_of(heading, 10)[:200]) for heading in headings]
+
+    @once
+    def lines(self) -> list[str]:
+        return [plain(block.text[:500]) for block in self.page.blocks[:100]]
+
+    @once
+    def markup(self) -> str:
+        """The ids, classes and addresses in a thin page. Prose and code samples that only mention them do not count."""
+        elements = islice(self.page.root.iter("script", "iframe", "form", "div", "img", "input", "link", "body"), 500)
+        values = (each.get(name, "")[:300] for each in elements for name in ("id", "class", "src", "action"))
+        return " ".join(filter(None, values)).lower()
+
+    @once
+    def scripts(self) -> list[Element]:
+        """Those that a browser would run."""
+        kinds = ((script, script.get("type", "").lower()) for script in self.page.tags["script"][:200])
+        return [script for script, kind in kinds if kind in ("", "module") or "script" in kind]
+
+    @once
+    def code(self) -> str:
+        return " ".join((script.text or "")[:5000] for script in self.scripts[:20]).lower()
+
+    @once
+    def inputs(self) -> set[str]:
+        """The types of the form fields outside the page's furniture."""
+        fields = islice(self.page.root.iter("input", "textarea"), 100)
+        shown = (field for field in fields if not self.page.layout.is_aside(field.getparent()))
+        return {field.get("type", field.tag).lower() for field in shown}
+
+    @once
+    def buttons(self) -> str:
+        controls = islice(self.page.root.iter("button", "input", "a"), 200)
+        return " ".join(each.get("value", "")[:100] + text_of(each, 5)[:100] for each in controls).lower()
+
+
+def _reaches_wordy(elements: Element) -> bool:
+    length = 0
+    for element in elements:
+        if element.tag not in NOT_TEXT and element.tag not in ("a", "option") and (text := element.text):
+            length += len(text.strip())
+        if tail := element.tail:
+            length += len(tail.strip())
+        if length > WORDY:
+            return True
+    return False

@@ -1,0 +1,67 @@
+"""One page's extraction, field by field."""
+
+from previewbot.extract.authors import find_author
+from previewbot.extract.colours import find_theme_color
+from previewbot.extract.dates import find_published_at
+from previewbot.extract.descriptions import find_description
+from previewbot.extract.icons import find_icons
+from previewbot.extract.identity import find_canonical_url, find_domain, find_language, find_site_name, find_type
+from previewbot.extract.images import find_images
+from previewbot.extract.oembed import find_oembed_link
+from previewbot.extract.page import Page
+from previewbot.extract.refresh import find_refresh
+from previewbot.extract.results import Answer, Extraction, OEmbed
+from previewbot.extract.titles import find_title
+from previewbot.extract.tuning import Tuning
+from previewbot.extract.verdicts import find_verdict
+from previewbot.extract.videos import find_videos
+from previewbot.items import CONTENT_KEYS
+
+_UNTUNED = Tuning()
+_UNSOURCED_FIELDS = {
+    "site_name": find_site_name,
+    "author": find_author,
+    "published_at": find_published_at,
+    "language": find_language,
+    "type": find_type,
+    "canonical_url": find_canonical_url,
+}
+
+
+def extract(
+    html: str | bytes,
+    url: str,
+    *,
+    fields: frozenset[str] = CONTENT_KEYS,
+    tuning: Tuning = _UNTUNED,
+    answer: Answer | None = None,
+    oembed: OEmbed | None = None,
+    body_images: bool = False,
+) -> Extraction:
+    """What the markup of the page at `url` says. Keys outside `fields` stay empty and cost nothing.
+
+    Pictures in the body are offered when none is declared, or with `body_images` when the declared ones proved dead.
+    """
+    page = Page(html, url, tuning, answer, oembed)
+    found = Extraction(verdict=find_verdict(page), refresh=find_refresh(page), oembed=find_oembed_link(page))
+    sources = found.sources
+    found.domain, sources.domain = find_domain(page)
+    if "title" in fields:
+        found.title, sources.title = find_title(page)
+    if "description" in fields:
+        found.description, sources.description = find_description(page)
+    if "video" in fields or "videos" in fields:
+        found.videos, sources.video = find_videos(page)
+    if "theme_color" in fields and (colour := find_theme_color(page)):
+        found.theme_color, sources.theme_color = colour, "theme-color"
+    # An undeclared theme colour is taken from the manifest, the icon or the picture.
+    if "image" in fields or "images" in fields or "theme_color" in fields:
+        found.images = find_images(page, body_images)
+    if "favicon" in fields or "theme_color" in fields:
+        found.icons = find_icons(page)
+        manifests = (page.resolve(link.get("href")) for link in page.links("manifest"))
+        found.manifest = next((str(manifest) for manifest in manifests if manifest), None)
+    for key, find in _UNSOURCED_FIELDS.items():
+        if key in fields:
+            setattr(found, key, find(page))
+    return found

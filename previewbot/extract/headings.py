@@ -1,0 +1,65 @@
+"""A page's headings, and which of them is its headline."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from previewbot.extract.cleaning import clean_text, letters, text_of
+from previewbot.extract.lazy import regex
+from previewbot.extract.parsing import Element
+
+if TYPE_CHECKING:
+    from previewbot.extract.page import Page
+
+MAX_HEADINGS = 12  # Of each level.
+
+_MASTHEAD = regex(r"(?i)logo|brand|(?:site|blog)[-_]?(?:title|name|description)")
+
+
+class Heading(NamedTuple):
+    element: Element
+    text: str
+    letters: str
+
+
+def heading(element: Element) -> Heading:
+    text = text_of(element, 30)[:400]
+    return Heading(element, text, letters(text))
+
+
+def read_headings(page: "Page") -> list[Heading]:
+    """The h1 elements, then the h2 elements."""
+    return [heading(element) for level in ("h1", "h2") for element in page.tags[level][:MAX_HEADINGS]]
+
+
+def is_masthead(page: "Page", found: Heading) -> bool:
+    """Many themes give the h1 to the site's name, as a link to the home page."""
+    if found.letters in page.site_names:
+        return True
+    element, parent = found.element, found.element.getparent()
+    if _MASTHEAD.search(" ".join(each.get(name, "")[:100] for each in (element, parent) for name in ("class", "id"))):
+        return True
+    link = parent if parent.tag == "a" else element.find("a")
+    target = page.resolve(link.get("href")) if link is not None else None
+    return target is not None and target.path == "/" and not target.query
+
+
+def find_headline(page: "Page") -> Element | None:
+    """The heading that repeats most of the title, else the first h1 that is not the masthead."""
+    titles = [letters(clean_text(title) or "") for title in (*page.meta("og:title")[:1], *page.titles[:1])]
+
+    def repeated(headings: list[Heading]) -> list[Heading]:
+        found = [each for each in headings if any(_repeats(each.letters, title) for title in titles)]
+        return [each for each in found if not is_masthead(page, each)]
+
+    first_level = [heading(element) for element in page.tags["h1"][:MAX_HEADINGS]]
+    if found := repeated(first_level) or repeated(page.headings):
+        return max(found, key=lambda each: len(each.letters)).element
+    if found := repeated([heading(element) for element in islice(page.root.iter("h3", "h4"), 2 * MAX_HEADINGS)]):
+        return max(found, key=lambda each: len(each.letters)).element
+    return next((each.element for each in first_level if each.letters and not is_masthead(page, each)), None)
+
+
+def _repeats(text: str, title: str) -> bool:
+    if len(text) > len(title):
+        return len(title) >= 12 and title in text
+    return len(text) >= max(3, min(len(title) // 4, 15)) and text in title

@@ -1,0 +1,87 @@
+"""What part of the page an element stands in, judged by its own and its ancestors' tags, classes and ids."""
+
+from typing import NamedTuple
+
+from previewbot.extract.cleaning import NOT_TEXT
+from previewbot.extract.lazy import regex
+from previewbot.extract.parsing import Element
+from previewbot.extract.tuning import Tuning
+
+_FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "menu", "dialog", "label"})
+_FURNITURE_ROLES = frozenset({"navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search", "menu"})
+_HIDING_CLASSES = frozenset({"hidden", "hide", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text"})
+_HIDING_STYLE = regex(r"(?i)display\s?:\s?none|visibility\s?:\s?hidden")
+# These say what an element has or is filed under, not what it is.
+_MODIFIER = regex(r"(?<!\S)(?:tag|category|has|with|no|is|format)-\S*|(?:has|with|without|no)[-_]sidebar")
+
+
+class Place(NamedTuple):
+    hidden: bool = False
+    furniture: bool = False  # Menus, sidebars, comments, banners.
+    content: bool = False
+    article: bool = False  # Within <article> or <main>.
+    depth: int = 0
+    shared: int = 0  # The depth of the last ancestor that it shares with the headline.
+
+
+def label_of(element: Element) -> str:
+    """Class and id, in lower case."""
+    label = f"{element.get('class', '')[:300]} {element.get('id', '')[:100]}".lower()
+    return _MODIFIER.sub("", label) if "-" in label else label.strip()
+
+
+def is_hidden(element: Element) -> bool:
+    return (
+        element.get("hidden") is not None
+        or bool((style := element.get("style")) and _HIDING_STYLE.search(style))
+        or bool((classes := element.get("class")) and _hides(classes))
+    )
+
+
+def _hides(classes: str) -> bool:
+    # "hidden md:block" hides only on a phone.
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and ":" not in classes
+
+
+class Layout:
+    def __init__(self, root: Element, headline: Element | None, tuning: Tuning) -> None:
+        self._furniture, self._content = tuning.pattern("furniture"), tuning.pattern("content")
+        self._places = {root: Place()}
+        # Whatever wraps the headline wraps the content, even if it is called "sidebar-layout" or hidden until loaded.
+        spine = [*headline.iterancestors()][-2::-1] if headline is not None else []
+        article = False
+        for depth, element in enumerate(spine, 1):
+            article = article or element.tag in ("article", "main")
+            self._places[element] = Place(content=article, article=article, depth=depth, shared=depth)
+        self.headline_depth = len(spine)
+
+    def place(self, element: Element) -> Place:
+        path = []
+        while (place := self._places.get(element)) is None:
+            path.append(element)
+            element = element.getparent()
+        for element in reversed(path):
+            place = self._places[element] = self._within(place, element)
+        return place
+
+    def is_aside(self, element: Element) -> bool:
+        place = self.place(element)
+        return place.hidden or place.furniture
+
+    def _within(self, outer: Place, element: Element) -> Place:
+        hidden, furniture, content, article, depth, shared = outer
+        tag = element.tag
+        if tag in ("body", "html", "head"):
+            return Place(hidden, furniture, content, article, depth + 1, shared)
+        hidden = hidden or tag in NOT_TEXT
+        if tag == "main":
+            furniture = False
+        furniture = furniture or tag in _FURNITURE_TAGS
+        article = article or tag in ("article", "main")
+        if element.keys():
+            hidden = hidden or is_hidden(element)
+            if not furniture:
+                label = label_of(element)
+                furniture = element.get("role") in _FURNITURE_ROLES or bool(label and self._furniture.search(label))
+                content = content or bool(label and self._content.search(label))
+        return Place(hidden, furniture, content or article, article, depth + 1, shared)

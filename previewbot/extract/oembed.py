@@ -1,0 +1,51 @@
+"""oEmbed answers, reduced to text and URLs. Their HTML is never kept."""
+
+from typing import Any
+
+import orjson
+
+from previewbot.extract.cleaning import clean_size, clean_text, clean_url, text_of
+from previewbot.extract.page import Page
+from previewbot.extract.parsing import as_utf8, parse
+from previewbot.extract.results import OEmbed
+from previewbot.items import Video
+from previewbot.urls import parse_url
+
+MAX_HTML = 50_000
+
+
+def find_oembed_link(page: Page) -> str | None:
+    links = (link for link in page.tags["link"] if "json+oembed" in (link.get("type") or "").lower())
+    return next((str(url) for link in links if (url := page.resolve(link.get("href")))), None)
+
+
+def read_oembed(data: bytes, url: str) -> OEmbed | None:
+    """None unless the answer, which came from `url`, says something that a preview can use."""
+    answer, base = json_object(data), parse_url(url)
+    html = answer.get("html")
+    embed = parse(as_utf8(html[:MAX_HTML] if isinstance(html, str) else "", None))
+    # Social networks send no title, and the post as a quotation.
+    quoted = embed.find(".//blockquote//p")
+    post = clean_text(text_of(quoted)) if quoted is not None else None
+    frame = embed.find(".//iframe")
+    player = clean_url(frame.get("src"), base) if frame is not None and answer.get("type") == "video" else None
+    photo = clean_url(answer.get("url"), base) if answer.get("type") == "photo" else None
+    image = photo or clean_url(answer.get("thumbnail_url"), base)
+    width, height = clean_size(answer.get("width")), clean_size(answer.get("height"))
+    found = OEmbed(
+        title=clean_text(answer.get("title")) or post,
+        description=clean_text(answer.get("description")) or post,
+        author=clean_text(answer.get("author_name")),
+        site_name=clean_text(answer.get("provider_name")),
+        image=str(image) if image else None,
+        video=Video(str(player), "embed", None, width, height) if player else None,
+    )
+    return found if found.title or found.description or found.image or found.video else None
+
+
+def json_object(data: bytes) -> dict[str, Any]:
+    try:
+        value = orjson.loads(data.decode("utf-8-sig", "replace"))
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,94 @@
+"""From bytes in any encoding to one tree that holds the whole page."""
+
+import codecs
+import re
+from collections import Counter
+from functools import cache
+from typing import Any, TypeAlias
+
+from lxml import etree
+
+Element: TypeAlias = Any  # lxml.html.HtmlElement, whose stubs leave out most of what it can do.
+
+BLOCK_TAGS = frozenset(
+    """address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure
+    footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table tbody
+    td tfoot th thead tr ul""".split()  # noqa: SIM905
+)
+_LATE_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s{0,3}=[\s\"']{0,3}([\w-]{2,30})", re.I)
+_FLATTENINGS = 4
+
+
+def as_utf8(html: str | bytes, content_type: str | None) -> bytes:
+    """By the byte-order mark, the header, the markup, and then UTF-8 if it is valid or else cp1252."""
+    if isinstance(html, str):
+        return html.removeprefix("\ufeff").encode(errors="replace")
+    from w3lib import encoding
+
+    codec, mark = encoding.read_bom(html)
+    html = html[len(mark or b"") :]
+    codec = codec or encoding.http_content_type_encoding(content_type) or encoding.html_body_declared_encoding(html)
+    if not codec and not _is_utf8(html):
+        late = _LATE_CHARSET.search(html)  # Browsers also obey one that stands after a long head.
+        codec = (late and encoding.resolve_encoding(late[1].decode())) or "cp1252"
+    if not codec or codec == "utf-8":
+        return html  # The parser replaces invalid bytes itself.
+    return encoding.to_unicode(html, codec).encode(errors="replace")
+
+
+def parse(source: bytes) -> Element:
+    root, too_deep = _parse(source)
+    for _ in range(_FLATTENINGS):
+        if not too_deep:
+            break
+        source = _without_runaway_tags(source, root)
+        root, too_deep = _parse(source)
+    # libxml2 starts another root for whatever follows </html>.
+    root.extend(list(root.itersiblings("html")))
+    return root
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(data, "strict", False)  # Not final: the size limit may have cut a character in two.
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _parse(source: bytes) -> tuple[Element, bool]:
+    """The tree, and whether libxml2 gave up at its depth limit and dropped the rest."""
+    parser: Any = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    parser.set_element_class_lookup(_html_elements())
+    try:
+        root = etree.fromstring(source, parser)
+    except etree.XMLSyntaxError:
+        root = None
+    if root is None:
+        return parser.makeelement("html"), False
+    error = parser.error_log.last_error
+    return root, error is not None and error.type_name == "ERR_RESOURCE_LIMIT"
+
+
+def _without_runaway_tags(source: bytes, root: Element) -> bytes:
+    """Take out the tags that piled up, such as a <font> that is opened on every line and never closed."""
+    last = [root, *root.itersiblings()][-1]
+    path: Counter[str] = Counter()
+    while (last := next(last.iterchildren(reversed=True), None)) is not None:
+        path[last.tag] += 1
+    piled = [tag for tag, count in path.most_common(50) if count > 16]
+    for stand_in, tags in (b"<hr>", BLOCK_TAGS.intersection(piled)), (b"", set(piled) - BLOCK_TAGS):
+        if tags:
+            names = "|".join(map(re.escape, sorted(tags))).encode()
+            source = re.sub(rb"(?i)</?(?:%b)(?:[\s/][^<>]*+)?>" % names, stand_in, source)
+    return source
+
+
+@cache
+def _html_elements() -> Any:
+    """extruct needs lxml.html's elements, but lxml.html's own look-up calls Python for each of them."""
+    from lxml.html import HtmlElement
+
+    return etree.ElementDefaultClassLookup(element=HtmlElement)

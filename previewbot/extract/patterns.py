@@ -1,0 +1,44 @@
+"""The word patterns that PREVIEW_PATTERNS can replace. All are searched in lower-case text."""
+
+PATTERNS = {
+    # In a class or id: the page's own content.
+    "content": r"article|content|entry|post|story|main|text|body|prose|beitrag|artikel|inhalt",
+    # In a class or id: the summary that an editor wrote to stand above the text.
+    "lead": (
+        r"(?<![a-z])(?:lead|lede|dek|deck|perex|chapo|chapeau|ingress)(?![a-z])|intro|standfirst|summary|abstract"
+        r"|excerpt|teaser|sub-?(?:title|head|line)|description|vorspann|anriss|einleitung|entradilla|bajada|sommario"
+    ),
+    # In a class or id: what surrounds the content on every page of a site.
+    "furniture": (
+        r"(?<![a-z])(?:nav|ads?|tags|side|more|rail|cmp)(?![a-z])|navi(?:g|\b)|navbar|menu|sidebar|footer|breadcrumb"
+        r"|comment(?!ar[yi])|kommentar|disqus|respond|cookie|consent|gdpr|privacy|newsletter|subscri|signup|login"
+        r"|share|sharing|social|related|recommend|popular|trending|promo|sponsor|advert|werbung|outbrain|taboola"
+        r"|modal|popup|(?<!elementor-)widget|pagination|pager|toolbar|off-?canvas|dropdown|site-header|topbar"
+        r"|author-?(?:box|bio|info)|about-?(?:the-)?author|copyright|disclaimer|browser"
+    ),
+    # In a class or id: small print within the content.
+    "small_print": (
+        r"caption|credit|byline|author|(?<![a-z])(?:meta|date|time|note|info|source)(?![a-z])|postmeta|bildunter"
+        r"|disclosure|affiliate|notice|alert|warning|error|hinweis|legend"
+    ),
+    # In a paragraph: what sites say whatever the page is about.
+    "boilerplate": (
+        r"(?:use[sd]?|using|verwende[nt]|nutz(?:t|en)|utilis\w+|utiliz\w+|usa\w*|gebruik\w*|accept) (?:\w+ ){0,3}cookie"
+        r"|(?:enable|activate|turn on|requires?|aktivier\w+|activ\w+) (?:\w+ ){0,2}javascript"
+        r"|javascript (?:\w+ ){0,5}(?:disabled|enabled|required|aktivier|deaktivier|désactivé)|your browser|ihr browser"
+        r"|all rights reserved|alle rechte vorbehalten|tous droits réservés|derechos reservados|©|affiliate.?link"
+        r"|privacy policy|datenschutzerklärung|(?:our|unsere[nm]?|notre) newsletter|ad.?blocker"
+        r"|^(?:posted|published|updated|filed under|veröffentlicht|publié|publicado|geschrieben) "
+        r"|(?:photo|foto|image|bild|credit|quelle)s?: |this entry was posted|dieser (?:beitrag|eintrag) wurde"
+    ),
+    # In the class or id of a picture or of what wraps it: the picture that leads the page.
+    "lead_image": (
+        r"feature|hero|(?<![a-z])lead|post-?(?:image|thumb)|cover|aufmacher|opener|titelbild"
+        r"|(?:main|top|title|header|article|primary|entry|product)[-_]*(?:image|img|photo|media|picture|visual|thumb)"
+    ),
+    # In the class, id or file name of a picture: never a preview.
+    "furniture_image": (
+        r"logo|avatar|(?<![a-z])(?:fav)?icons?(?![a-z])|sprite|emoji|smiley|smilie|spacer|placeholder|spinner|captcha"
+        r"|(?<![a-z])(?:blank|pixel|loading|loader|badge|button|btn|rss|transparent|dummy|ads?|1x1)(?![a-z0-9])"
+    ),
+}

@@ -1,0 +1,33 @@
+"""The meta refresh that counts as a redirect."""
+
+from previewbot.extract.lazy import regex
+from previewbot.extract.page import Page
+
+MAX_DELAY = 5
+
+_REFRESH = regex(r"(?is)\s*+([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)[\s;,]++(?:url\s*+=\s*+)?(.+)")
+
+
+def find_refresh(page: Page) -> str | None:
+    for tag in page.tags["meta"]:
+        if not (name := tag.get("http-equiv")) or name.strip().lower() != "refresh":
+            continue
+        parts = _REFRESH.match(tag.get("content", ""))
+        if not parts or float(parts[1]) > MAX_DELAY:
+            continue
+        address = parts[2].strip()
+        if address[:1] in ("'", '"'):
+            address = address[1:].partition(address[0])[0]
+        target = page.resolve(address)
+        if not target or (page.url and target.resource == page.url.resource):
+            continue
+        if next(tag.iterancestors("noscript"), None) is None or not _has_content(page):
+            return str(target)
+    return None
+
+
+def _has_content(page: Page) -> bool:
+    """Such a page sends visitors without scripts to an apology; a link shortener's stub sends them to the target."""
+    return bool(page.meta("og:title", "og:description", "twitter:title", "description")) or any(
+        block.length >= 40 and block.link_density < 0.5 for block in page.blocks
+    )

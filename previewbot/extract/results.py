@@ -1,0 +1,76 @@
+"""What goes into extraction and what comes out: plain data that can cross to another process."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from previewbot.items import Sources, Video
+
+VerdictStatus = Literal["blocked", "login_required", "consent_wall", "not_found", "parked", "needs_js"]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """How the page arrived. Header names are in lower case; `asked` is the link's URL before any redirect."""
+
+    status: int
+    headers: dict[str, str]
+    asked: str
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A picture or icon that a page names and that nobody has fetched yet."""
+
+    url: str
+    source: str
+    alt: str | None = None
+    side: int | None = None  # An icon's largest declared size.
+    scalable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Why a page is not a preview. `error` names the signal and never quotes the page."""
+
+    status: VerdictStatus
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class OEmbed:
+    title: str | None = None
+    description: str | None = None
+    author: str | None = None
+    site_name: str | None = None
+    image: str | None = None
+    video: Video | None = None
+
+
+@dataclass(slots=True)
+class Manifest:
+    theme_color: str | None = None
+    icons: list[Candidate] = field(default_factory=list)
+
+
+@dataclass(slots=True, kw_only=True)
+class Extraction:
+    """What the markup alone says. With a verdict, the text is that of the wall and not a preview."""
+
+    title: str | None = None
+    description: str | None = None
+    site_name: str | None = None
+    author: str | None = None
+    published_at: str | None = None
+    language: str | None = None
+    type: str | None = None
+    domain: str | None = None
+    canonical_url: str | None = None
+    theme_color: str | None = None
+    videos: list[Video] = field(default_factory=list)
+    sources: Sources = field(default_factory=Sources)
+    images: list[Candidate] = field(default_factory=list)
+    icons: list[Candidate] = field(default_factory=list)
+    manifest: str | None = None
+    oembed: str | None = None
+    refresh: str | None = None
+    verdict: Verdict | None = None
