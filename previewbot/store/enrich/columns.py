@@ -1,0 +1,102 @@
+"""`--fill COLUMN=KEY`: which of the user's columns can take which values, and in what form."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from previewbot.errors import WrongCall
+from previewbot.items import CONTENT_KEYS
+from previewbot.store.enrich.table import UserTable
+from previewbot.store.tables import PLAIN, Time
+from previewbot.text import shorten
+
+# Prose may be cut to fit. A cut URL or colour would be a wrong one.
+_PROSE = {"title", "description", "site_name", "author", "image_alt", "error"}
+_TEXTUAL = (sa.String, sa.types.NullType)
+# Besides text, which takes anything.
+_ACCEPTED: dict[object, tuple[type, ...]] = {
+    sa.Integer: (sa.Integer, sa.Numeric),
+    sa.Boolean: (sa.Boolean, sa.Integer),
+    Time: (sa.DateTime, sa.Date),
+}
+
+
+@dataclass(frozen=True)
+class Fill:
+    column: str
+    key: str  # A plain column of ours.
+    type: sa.types.TypeEngine[Any]
+    nullable: bool
+
+    def fit(self, value: Any) -> Any:
+        """The value as the column takes it; None if it cannot."""
+        if value is None:
+            return None
+        if isinstance(self.type, sa.DateTime):
+            moment = datetime.fromisoformat(value)
+            return moment if self.type.timezone else moment.replace(tzinfo=None)
+        if isinstance(self.type, sa.Date):
+            return datetime.fromisoformat(value).date()
+        if isinstance(self.type, sa.Integer):
+            return int(value)
+        if not isinstance(self.type, sa.String):
+            return value
+        text, length = as_text(value), self.type.length
+        if not length or len(text) <= length:
+            return text
+        return shorten(text, length) if self.key in _PROSE else None
+
+    @property
+    def blank(self) -> str | None:
+        return None if self.nullable else ""
+
+    @property
+    def can_be_blank(self) -> bool:
+        return self.nullable or isinstance(self.type, _TEXTUAL)
+
+
+def parse_fills(pairs: list[str], table: UserTable, fields: frozenset[str]) -> list[Fill]:
+    fills: dict[str, Fill] = {}
+    for pair in pairs:
+        name, _, key = pair.rpartition("=")
+        if not name:
+            raise WrongCall(f"--fill takes COLUMN=KEY, such as title=title, not {pair!r}.")
+        fill = _fill(table, table.find(name), _key(key, fields))
+        if fills.setdefault(fill.column, fill) is not fill:
+            raise WrongCall(f"--fill names the column {fill.column} twice.")
+    return list(fills.values())
+
+
+def as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def as_sql_text(value: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    """What `as_text` makes of a plain column's value, in SQL."""
+    if isinstance(value.type, sa.Boolean):
+        return sa.case((value, "true"), (~value, "false"))
+    text = sa.cast(value, sa.Text)
+    return sa.func.replace(sa.func.replace(text, " ", "T"), "+00", "Z") if isinstance(value.type, Time) else text
+
+
+def _key(text: str, fields: frozenset[str]) -> str:
+    name = text.replace(".", "_")
+    key = name if name in PLAIN else f"{name}_url"  # image, image.url and image_url are all the same.
+    if key not in PLAIN:
+        raise WrongCall(f"--fill knows no key {text!r}; choose from {', '.join(PLAIN)}.")
+    if PLAIN[key].key in CONTENT_KEYS - fields:
+        raise WrongCall(f"--fill needs {PLAIN[key].key}, which the fields argument leaves out.")
+    return key
+
+
+def _fill(table: UserTable, name: str, key: str) -> Fill:
+    column = table.columns[name]
+    if name in (table.id_name, table.url_name) or "computed" in column:
+        raise WrongCall(f"--fill cannot write {name}: it is the id, the URL or a generated column.")
+    kind = column["type"]
+    kind = getattr(kind, "data_type", kind)  # A PostgreSQL domain.
+    if not isinstance(kind, _TEXTUAL + _ACCEPTED.get(PLAIN[key].type, ())):
+        raise WrongCall(f"--fill cannot put {key} into {name}, whose type is {kind}.")
+    return Fill(name, key, kind, column["nullable"])

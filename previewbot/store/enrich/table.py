@@ -1,0 +1,131 @@
+"""The user's table: found by name, checked, and read in pages so that no lock is held for long."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from previewbot.errors import WrongCall
+from previewbot.store.database import Database
+from previewbot.text import one_line
+
+PAGE_ROWS = 5000
+_URL_NAMES = ("url", "link", "href", "uri")
+
+
+class _Raw(sa.types.UserDefinedType[Any]):
+    """Values pass to and from the driver untouched, so an id of any type finds its row again."""
+
+    cache_ok = True
+
+
+class UserTable:
+    def __init__(
+        self, database: Database, name: str | None, url_column: str | None, id_column: str | None, where: str | None
+    ) -> None:
+        self.database = database
+        # Reflection warns of types that it does not know, such as those of extensions.
+        with database.transaction() as connection, warnings.catch_warnings(action="ignore"):
+            inspector = sa.inspect(connection)
+            schema, table = _find_table(inspector, name)
+            self.name = f"{schema}.{table}" if schema else table
+            self.columns = {column["name"]: column for column in inspector.get_columns(table, schema)}
+            primary_key = inspector.get_pk_constraint(table, schema)["constrained_columns"]
+            has_rowid = database.kind == "sqlite" and _has_rowid(inspector, table)
+        self.url_name = self.find(url_column) if url_column else self._usual(_URL_NAMES, "--url-column")
+        if id_column:
+            self.id_name = self.find(id_column)
+        elif len(primary_key) == 1:
+            self.id_name = primary_key[0]
+        else:
+            self.id_name = "rowid" if has_rowid else self._usual(["id"], "--id-column")
+        # The names are real ones, so quoting is always right, whatever SQLAlchemy takes to be reserved.
+        columns = (sa.column(sa.quoted_name(each, True), _Raw()) for each in {*self.columns, self.id_name})
+        self.table = sa.table(sa.quoted_name(table, True), *columns, schema=schema)
+        self.id = self.table.c[self.id_name]
+        # A comment at the end of the condition must not swallow the bracket.
+        self.where: sa.ColumnElement[Any] = sa.literal_column(f"({where}\n)") if where else sa.true()
+        if where:
+            self._check_where()
+
+    def find(self, name: str) -> str:
+        if not (found := _match(name, self.columns)):
+            raise WrongCall(f"The table {self.name} has no column {name!r}; its columns are {_listed(self.columns)}.")
+        return found
+
+    def url_text(self, rows: sa.FromClause) -> sa.ColumnElement[str]:
+        return self.database.exact_text(rows.c[self.url_name])
+
+    def id_text(self, rows: sa.FromClause) -> sa.ColumnElement[str]:
+        id, text = rows.c[self.id_name], self.database.exact_text(rows.c[self.id_name])
+        if self.database.kind == "sqlite":  # Where UUIDs are often 16 bytes.
+            return sa.case((sa.func.typeof(id) == "blob", sa.func.hex(id)), else_=text)
+        return text
+
+    def pages(self, names: Iterable[str]) -> Iterator[sa.Subquery]:
+        """Successive ranges of ids, each with the id, the URL and these columns of its wanted rows."""
+        columns = [self.table.c[name] for name in dict.fromkeys([self.id_name, self.url_name, *names])]
+        rest: sa.ColumnElement[bool] = self.id.is_not(None)
+        while True:
+            with self.database.transaction() as connection:
+                last = connection.scalar(sa.select(self.id).where(rest).order_by(self.id).offset(PAGE_ROWS).limit(1))
+            page = sa.select(*columns).where(rest, self.where)
+            if last is None:
+                yield page.subquery("page")
+                return
+            yield page.where(self.id <= last).subquery("page")
+            rest = self.id > last
+
+    def rows_without_id(self) -> int:
+        with self.database.transaction() as connection:
+            return connection.scalar(sa.select(sa.func.count()).where(self.id.is_(None), self.where)) or 0
+
+    def _usual(self, names: Iterable[str], option: str) -> str:
+        for name in names:
+            if found := _match(name, self.columns):
+                return found
+        raise WrongCall(f"Choose a column of {self.name} with {option}; its columns are {_listed(self.columns)}.")
+
+    def _check_where(self) -> None:
+        with self.database.transaction() as connection:
+            try:
+                connection.execute(sa.select(self.id).where(self.where).limit(0))
+            except sa.exc.DBAPIError as error:
+                if error.connection_invalidated:
+                    raise
+                raise WrongCall(
+                    f"The --where condition does not work: {self.database.reason(error)}; "
+                    f"the columns of {self.name} are {_listed(self.columns)}."
+                ) from None
+
+
+def _find_table(inspector: sa.Inspector, name: str | None) -> tuple[str | None, str]:
+    prefix, dot, rest = (name or "").partition(".")
+    schema = _match(prefix, inspector.get_schema_names()) if dot else None
+    if schema:
+        name = rest
+    if schema == inspector.default_schema_name:  # One table has one name in the lock and in our tables.
+        schema = None
+    tables = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
+    tables = sorted(table for table in tables if not table.startswith("previewbot_"))
+    if not name or not (table := _match(name, tables)):
+        problem = f"There is no table {name!r}" if name else "Choose a table with --table"
+        there_are = f"the tables are {_listed(tables)}" if tables else "the database has none"
+        raise WrongCall(f"{problem}; {there_are}.")
+    return schema, table
+
+
+def _has_rowid(inspector: sa.Inspector, table: str) -> bool:
+    return table in inspector.get_table_names() and inspector.get_table_options(table).get("sqlite_with_rowid", True)
+
+
+def _match(name: str, names: Iterable[str]) -> str | None:
+    """The name as it is spelt, else the only one that differs in case or by the quotes around it."""
+    close = [each for each in names if each.lower() in (name.lower(), name.strip('"').lower())]
+    exact = [each for each in close if each in (name, name.strip('"'))]
+    return next(iter(exact or (close if len(close) == 1 else ())), None)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return one_line(", ".join(names))

@@ -1,0 +1,91 @@
+import time
+
+import pytest
+import sqlalchemy as sa
+
+
+class Db:
+    """The user's own connection to the database under test."""
+
+    def __init__(self, target, url):
+        self.target, self.engine = target, sa.create_engine(url, poolclass=sa.NullPool)
+        self.kind = self.engine.dialect.name
+
+    def __call__(self, statement, *values):
+        """Run one statement, once or for each mapping, and return its rows."""
+        with self.engine.begin() as connection:
+            result = connection.execute(sa.text(statement), list(values) or None)
+            return [tuple(row) for row in result] if result.returns_rows else None
+
+    def links(self, urls, columns="title TEXT"):
+        """A table `links` with these URLs, whose ids count from 1."""
+        self(f"CREATE TABLE links (id INTEGER PRIMARY KEY, url TEXT, {columns})")
+        self.add(urls)
+
+    def add(self, urls):
+        ((last,),) = self("SELECT coalesce(max(id), 0) FROM links")
+        rows = [{"id": id, "url": url} for id, url in enumerate(urls, last + 1)]
+        self("INSERT INTO links (id, url) VALUES (:id, :url)", *rows)
+
+    def column(self, name):
+        return [value for (value,) in self(f"SELECT {name} FROM links ORDER BY id")]
+
+    def tables(self):
+        return sorted(sa.inspect(self.engine).get_table_names())
+
+    def stored(self):
+        return self("SELECT count(*) FROM previewbot_previews")[0][0] if "previewbot_previews" in self.tables() else 0
+
+    def age(self):
+        """Make every stored result due."""
+        self("UPDATE previewbot_previews SET fetched_at = '2020-01-01T00:00:00Z', retry_at = NULL")
+
+
+@pytest.fixture
+def sqlite_db(tmp_path):
+    return Db(str(tmp_path / "links.db"), f"sqlite:///{tmp_path}/links.db")
+
+
+@pytest.fixture
+def postgres_db(postgres):
+    return Db(postgres, postgres)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request):
+    return request.getfixturevalue(f"{request.param}_db")
+
+
+class Enrich:
+    """`previewbot enrich` on the table `links`."""
+
+    def __init__(self, bot):
+        self.bot = bot
+
+    def words(self, db, words):
+        return ("enrich", db.target, "--table", "links", "-a", "render=never", *words)
+
+    def start(self, db, *words, **options):
+        return self.bot.start(*self.words(db, words), **options)
+
+    def __call__(self, db, *words, status=0, **options):
+        run = self.bot.run(*self.words(db, words), **options)
+        assert run.status == status, run.stderr
+        assert "Traceback" not in run.stderr, run.stderr
+        return run
+
+
+@pytest.fixture
+def enrich(bot):
+    return Enrich(bot)
+
+
+@pytest.fixture
+def until():
+    def until(condition):
+        give_up = time.monotonic() + 90
+        while not condition():
+            assert time.monotonic() < give_up, "it never happened"
+            time.sleep(0.02)
+
+    return until
