@@ -14,10 +14,8 @@ from previewbot.links.tables import SAMPLE_ROWS, Header, Row, Table, find_header
 # psql pads its bars, and a link may hold a bare one.
 SEPARATORS = ("\t", ",", ";", " | ", "|", "│", "\x1f", "\x01")
 _HINT = re.compile(r'"?sep=(.)')
-# One link that holds the separator: in a query, in map coordinates, or in the middle of its path.
-_ONE_LINK = re.compile(
-    r"[^\s,;|]+/[^\s,;|/]*[=@]-?[\d.]+(?:[,;|]-?\d\S*)|[^\s,;|]+[,;|](?:_\S*|\S*(?:[/=&]\S*|\.html?))|[^\s,;|]+[,;]?"
-)
+_NUMBER_AT_END = re.compile(r"[=@]-?[\d.]{1,20}$")
+_MORE_LINK = re.compile(r"^_|[=&]|/[^\d]|[^\d]/|\.html?$")
 
 
 def read_table(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
@@ -55,29 +53,28 @@ def _score(rows: list[Row], header: Header | None, separator: str) -> tuple[int,
     whole = sum(len(cells) > 1 and any(whole_url(trim(cell)) for cell in cells) for cells in linked)
     if "|" in separator and any(len(cells) == 1 and not is_filler(cells) and line_url(cells[0]) for _, cells in rows):
         return None  # A Markdown page that has a table in it.
-    if header and len(header.names) > 1:
-        even = sum(len(cells) == len(header.names) for cells in body)
-        if header.named and (2 * whole > len(linked) or 2 * even >= len(body)):
-            return 2, whole, even
-        # Chat has commas too, but not the same number on every line, nor names on its first.
-        if body and even >= 0.8 * len(body) and (whole or (even > 1 and not _spaced(header, rows, separator))):
-            return 1, whole, even
+    even = sum(len(cells) == len(header.names) > 1 for cells in body) if header else 0
+    if header and header.named and len(header.names) > 1 and (2 * whole > len(linked) or 2 * even >= len(body)):
+        return 2, whole, even
+    # People put a space after a comma; programs that write tables do not.
+    if separator == "," and 2 * sum(cells[1].startswith(" ") for _, cells in rows if len(cells) > 1) > len(body):
+        return None
+    if even and even >= 0.8 * len(body):
+        return 1, whole, even
     if not linked or whole < 0.9 * len(linked):
         return None
-    if separator in ",;|" and all(_ONE_LINK.fullmatch(separator.join(cells)) and _lone(cells) for cells in linked):
+    if separator in ",;|" and all(_is_one_link(cells, alone=len(body) == 1) for cells in linked):
         return None
     return 0, whole, max(Counter(map(len, body)).values())
 
 
-def _lone(cells: list[str]) -> bool:
-    return cells[0].startswith("http") and not any("://" in cell for cell in cells[1:]) and len(cells[0]) < 2000
-
-
-def _spaced(header: Header, rows: list[Row], separator: str) -> bool:
-    """People put a space after a comma; programs that write tables do not."""
-    return separator == "," and all(
-        cell[:1] == " " for line, cells in rows if line == header.line for cell in cells[1:]
-    )
+def _is_one_link(cells: list[str], alone: bool) -> bool:
+    """Links hold separators too: /@48.2,16.4,12z, /w_100,h_50/a.jpg, /wiki/Bath,_Maine, ;jsessionid=1."""
+    rest = ",".join(cells[1:])
+    if not cells[0].startswith("http") or "://" in rest or " " in rest:
+        return False
+    numbers = _NUMBER_AT_END.search(cells[0]) and rest.lstrip("-")[:1].isdigit()
+    return alone or not rest or bool(numbers or _MORE_LINK.search(rest))
 
 
 def split_rows(lines: Iterable[str | None], separator: str, limit: int) -> Iterator[Row | Skipped]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import islice
 from typing import Any
 
 _INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -102,11 +103,8 @@ def _prose_url(text: str) -> str | None:
         # In Markdown the target counts, not a label that looks like a link or the badge inside it.
         targets = _MARKDOWN_LABEL.sub(" ", _MARKDOWN_IMAGE.sub(" ", text))
         text = targets if _START.search(targets) else text
-    for start in _START.finditer(text):
-        if _REST.match(text, start.end(), start.end() + 1):
-            url = _cut(text, start.start())
-            if len(url) <= len(start[0]):
-                return None  # Talk about "http://", and no link.
+    for start in islice(_START.finditer(text), 10):  # The first may be only talk about "https://".
+        if len(url := _cut(text, start.start())) > len(start[0]):
             return url if start[0].endswith("/") else f"https://{url}"
     bare = _BARE_IN_PROSE.search(text)
     return _bare_url(_cut(text, bare.start())) if bare else None

@@ -30,7 +30,9 @@ _NOT_LINK_FILES = {
     b"bplist0": "a binary property list; export the bookmarks as HTML",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it first",
 }
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_NARROW = ["utf_8", "cp1252", "latin_1"]
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", *_NARROW]
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a]")
 
 
@@ -158,6 +160,10 @@ def _decode(stream: _Replay) -> Iterator[str]:
 
     while chunk[-1] > 127 and len(chunk) < 2 * _CHUNK and (more := stream.read(2)):
         chunk += more  # End on a whole character.
-    guess = from_bytes(chunk, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    # Left to judge by language, it takes short UTF-8 for cp1252; so it sees one word, and UTF-8 wins if it fits.
+    wide = b"\0" in chunk
+    word = None if wide else _NOT_ASCII.search(chunk)
+    fits = from_bytes(word[0] if word else chunk, cp_isolation=_WIDE if wide else _NARROW, threshold=10)
+    guess = fits.best() if wide else min(fits, key=lambda fit: _NARROW.index(fit.encoding), default=None)
     chunks = chain([chunk], iter(lambda: stream.read(_CHUNK), b""))
     yield from codecs.iterdecode(chunks, guess.encoding if guess else "utf_8", "replace")

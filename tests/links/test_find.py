@@ -1,0 +1,88 @@
+import pytest
+
+from previewbot.errors import WrongCall
+from previewbot.items import Link
+from previewbot.links import cell_url, text_links
+
+A = "https://a.test/kelp"
+TEXTS = {
+    "full stop": (f"Try {A}.", A),
+    "excited": (f"look at {A}?!", A),
+    "in brackets": (f"the chart ({A}) is old", A),
+    "own brackets": (f"(see {A}_(alga))", f"{A}_(alga)"),
+    "array parameter": (f"see {A}?t[]=1 now", f"{A}?t[]=1"),
+    "first of two": (f"{A} beats https://b.test", A),
+    "two with a comma": (f"{A},https://b.test", A),
+    "link in a link": (f"copy: https://b.test/2020/{A}", f"https://b.test/2020/{A}"),
+    "alone keeps its mark": (f"{A}_Inc.", f"{A}_Inc."),
+    "alone with a list's comma": (f"{A},", A),
+    "alone in quotes": (f'"{A}?a=1,2"', f"{A}?a=1,2"),
+    "python list": (f"  '{A}',", A),
+    "apostrophe": (f"read {A}'s_end today", f"{A}'s_end"),
+    "curly quotes": (f"“{A}”", A),
+    "emoji": (f"yes {A}🎉", A),
+    "id ends in underscore": (f"see {A}?v=x_ now", f"{A}?v=x_"),
+    "emphasis": (f"see _{A}_ now", A),
+    "bold": (f"**{A}**", A),
+    "code": (f"`{A}`", A),
+    "spoiler": (f"||{A}||", A),
+    "markdown": (f'- [Kelp]({A} "title") and more', A),
+    "markdown label is a link": (f"[https://b.test]({A})", A),
+    "markdown badge": (f"[![ci](https://b.test/ci.svg)]({A})", A),
+    "markdown escapes": (rf"see {A}\_bed", f"{A}_bed"),
+    "markdown reference": (f"[1]: {A}", A),
+    "org": (f"[[{A}][Kelp]]", A),
+    "bbcode": (f"[url]{A}[/url]", A),
+    "slack": (f"<{A}?a=1&amp;b=2|https://b.test>", f"{A}?a=1&b=2"),
+    "bar in a query": (f"font {A}?f=a|b ok", f"{A}?f=a|b"),
+    "chinese comma": (f"请看{A}，好吗", A),
+    "japanese particle": (f"{A}を見て", A),
+    "japanese path": (f"見て {A}/昆布 です", f"{A}/昆布"),
+    "www": ("at www.a.test/kelp, I think", "https://www.a.test/kelp"),
+    "host and path in prose": ("watch youtu.be/abc!", "https://youtu.be/abc"),
+    "host and a comment": ("a.test/kelp  # later", A),
+    "local port": ("localhost:8000/a", "https://localhost:8000/a"),
+    "capitals": ("see HTTP://A.TEST/x.", "HTTP://A.TEST/x"),
+    "ipv6": ("at http://[::1]:81/a.", "http://[::1]:81/a"),
+    "later line": (f"hello\nsee {A}", A),
+    "after talk of schemes": (f"use https://, as in {A}", A),
+}
+INVALID = ["http://a.test:99999/", "http://[oops", "http://0x7f.1/", "http:/a.test", "https//a.test", A + "a" * 9000]
+NOT_LINKS = ["", "n/a", "3.14", "v1.2.3", "me@a.test", "kelp.pdf", "README.md", "ftp://a.test/x", "mailto:me@a.test"]
+
+
+@pytest.mark.parametrize(("text", "url"), TEXTS.values(), ids=TEXTS)
+def test_first_link_of_a_text(text, url):
+    source = text_links(text)
+    assert (list(source), source.expected()) == ([Link(1, None, url)], 1)
+
+
+@pytest.mark.parametrize("url", INVALID, ids=lambda url: url[:30])
+def test_an_invalid_link_is_still_a_link(url, urls):
+    assert urls(f"{url}\n") == [url] == [cell_url(url)]
+
+
+@pytest.mark.parametrize("text", NOT_LINKS)
+def test_not_a_link(text):
+    assert cell_url(text) is None
+    with pytest.raises(WrongCall, match="no http"):
+        text_links(text)
+
+
+@pytest.mark.parametrize(
+    ("value", "url"),
+    [
+        (None, None),
+        (7, None),
+        (A.encode(), A),
+        (f" {A}\u200b\n", A),
+        ("a.test/kelp", A),
+        ("//a.test/kelp", A),
+        (f"{A} (dead)", A),
+        (f"{A}/Year 2.pdf", f"{A}/Year 2.pdf"),
+        (f"{A}/娘。", f"{A}/娘。"),
+        (f'=HYPERLINK("{A}","Kelp")', A),
+    ],
+)
+def test_cell(value, url):
+    assert cell_url(value) == url

@@ -1,0 +1,173 @@
+"""Exports in the shapes that their programs write. Each holds the links A, B and C."""
+
+import bz2
+import gzip
+import json
+import lzma
+
+import pytest
+
+A, B, C = "https://a.test/kelp", "https://b.test/map?at=1.5,2.5&z=3", "http://c.test/größe"
+OTHER, ICON = "https://other.test/x", "https://cdn.test/icon.png"
+B_XML = B.replace("&", "&amp;")
+
+
+def each(template, between="\n"):
+    return between.join(template.replace("URL", url).replace("NUM", str(n)) for n, url in enumerate((A, B, C), 1))
+
+
+def xml(template):
+    return each(template).replace(B, B_XML)
+
+
+def pretty(value):
+    return json.dumps(value, indent=1)
+
+
+TEXT = {
+    "list": each("URL"),
+    "list under its name": "Links\n" + each("URL"),
+    "numbered": each("NUM. URL"),
+    "whatsapp android": "1/2/26, 09:00 - Messages are encrypted\n" + each("1/2/26, 09:0NUM - Me: URL"),
+    "whatsapp ios": each("\u200e[01.02.26, 09:00:0NUM] Me: well, URL"),
+    "chat with commas": "hi all, morning\n" + each("look, URL") + "\nyes, thanks\n",
+    "irc": each("<me> URL"),
+    "footnotes": each("[NUM] URL"),
+    "markdown": f'<p align="center">Hi</p>\n\n[a]({A})\n\n| Name | Link |\n|--|--|\n| b | {B} |\n\nAnd <{C}>.',
+    "markdown table": "| Name | Link |\n|:--|--:|\n" + each("| xNUM | [see](URL) |"),
+    "onetab": each("URL | Title NUM | Site"),
+    "space aligned": "id  url  title\n" + each("NUM  URL  Some title"),
+}
+TABLES = {
+    "raindrop": "id,title,note,excerpt,url,folder,cover\n" + each(f'NUM,T,{OTHER},"a\n""b""","URL",F,{ICON}'),
+    "instapaper": "URL,Title,Selection,Folder,Timestamp\n".lower() + each(f'"URL",{OTHER},,Unread,17NUM'),
+    "discord": "AuthorID,Author,Date,Content,Attachments\n" + each(f'"1","me","2026","see URL !","{ICON}"'),
+    "unknown names": "Kohde;Osoite\n" + each("xNUM;URL"),
+    "named by address": "Company,Website,Logo,Careers\n" + each(f'x,"URL",{ICON},{OTHER}'),
+    "link beats a domain": "domain,story\n" + each('a.test,"URL"'),
+    "no header": each('NUM,"URL",Title'),
+    "no header, link first": each('"URL",tagNUM'),
+    "title that is a link": f"Source,{OTHER}\n\nid,link\n" + each('NUM,"URL"'),
+    "title that is a name": "Links,,\n,,\nid,title,where\n" + each('NUM,T,"URL"'),
+    "number sign header": "#,Title,Link\n" + each('#NUM,T,"URL"'),
+    "comment": f"# exported\nid,url\n# 0,{OTHER}\n" + each('NUM,"URL"'),
+    "unquoted comma in a link": "id,url\n" + each("NUM,URL"),
+    "unquoted comma in a title": f'title,url\nKelp, dried,{A}\nMap,"{B}"\nSize,{C}',
+    "padded": "id, title, url\n" + each('NUM, "a, b" , "URL"'),
+    "backslash quotes": "title,url\n" + each(r'"a \"b\", c","URL"'),
+    "unclosed quote": "title\turl\n" + each('"open\tURL'),
+    "stray quotes pair up": f'title\turl\n"open\t{A}\nplain\t{B}\n12"\t{C}',
+    "psql": " id | title | url \n----+---+---\n" + each(" NUM | a | URL") + "\n(3 rows)\n",
+    "psql, one column": "   url   \n---------\n" + each(" URL") + "\n(3 rows)\n",
+    "psql, bar in a title": f" title | url\n--+--\n a | b | {A}\n c | {B}\n d | {C}\n",
+    "sqlite": each("NUM|URL|Title"),
+    "mysql": "+--+--+\n| id | url |\n+--+--+\n" + each("| NUM | URL |") + "\n+--+--+\n",
+    "duckdb": "┌─┬─┐\n│ id │ url │\n│ int32 │ varchar │\n├─┼─┤\n" + each("│ NUM │ URL │") + "\n└─┴─┘\n",
+    "links start late": "id,url\n" + "1,\n" * 2000 + each('NUM,"URL"'),
+}
+LEAVES = [{"name": OTHER, "type": "url", "url": url} for url in (A, B, C)]
+PLACES = [{"title": "t", "iconUri": ICON, "uri": url} for url in (A, "place:sort=8", B, C)]
+JSON = {
+    "strings": json.dumps([A, B, C]),
+    "rows": json.dumps([[1, A], [2, B], [3, C]]),
+    "groups": pretty({"work": [A], "home": [B, C], "images": [ICON]}),
+    "api page": pretty({"url": OTHER, "next": OTHER, "results": [{"link": url, "tags": ["x"]} for url in (A, B, C)]}),
+    "chrome": pretty(
+        {"roots": {"bar": {"children": [LEAVES[0], {"children": [LEAVES[1]]}]}, "other": {"children": LEAVES[2:]}}}
+    ),
+    "firefox": json.dumps({"guid": "root", "children": [{"children": [*PLACES[:2], {"children": PLACES[2:]}]}]}),
+    "tree in a list": json.dumps([LEAVES[0], {"name": "f", "children": LEAVES[1:]}]),
+    "pocket api": json.dumps(
+        {"list": {str(n): {"given_url": url, "resolved_url": OTHER} for n, url in enumerate((A, B, C))}}
+    ),
+    "collections": pretty({"collections": [{"description": f"see {OTHER}", "links": LEAVES}]}),
+    "slack": pretty(
+        [{"text": f"see <{url}|x>", "user_profile": {"image_72": ICON}, "blocks": [{"url": url}]} for url in (A, B, C)]
+    ),
+    "telegram": pretty(
+        {
+            "messages": [
+                {"text": "hi"},
+                {"text": ["see ", {"type": "link", "text": A}, "!"]},
+                {"text": [{"type": "text_link", "text": "map", "href": B}]},
+                {"text": C},
+            ]
+        }
+    ),
+    "discord": pretty(
+        {
+            "guild": {"iconUrl": ICON},
+            "messages": [
+                {"content": f"see {url}", "author": {"avatarUrl": ICON}, "embeds": [{"url": OTHER}]}
+                for url in (A, B, C)
+            ],
+        }
+    ),
+    "jq output": "\n".join(map(pretty, LEAVES)),
+    "lines": each('{"id":NUM,"url":"URL","score":NaN}'),
+    "lines, nested": each(f'{{"text":"see {OTHER}","meta":{{"url":"URL"}}}}'),
+    "lines, lists": f'{{"urls":["{A}","{B}"]}}\n{{"urls":["{C}"]}}\n',
+    "lines, one broken": '{"url":\n' + each('{"url":"URL"}'),
+    "lines of strings": each('"URL"'),
+    "array, a record a line": "[" + each('{"url":"URL"}', ",\n") + "]",
+}
+MARKUP = {
+    "netscape": "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL>" + each(f'<DT><A HREF="URL" ICON_URI="{ICON}">{OTHER}</A>'),
+    "pocket html": "<!DOCTYPE html><ul>" + each('<li><a\nhref="URL">x</a><a href="#top">up</a>', ""),
+    "html fragment": "<ul>" + each("<li><a href='URL'>x</a>", ""),
+    "sitemap": '\n<?xml version="1.0"?><urlset>' + xml(f"<url><loc>URL</loc><i:loc>{ICON}</i:loc></url>") + "</urlset>",
+    "prefixed sitemap": "<s:urlset>" + xml("<s:url><s:loc>URL</s:loc></s:url>") + "</s:urlset>",
+    "rss": f"<rss><channel><link>{OTHER}</link>"
+    + xml(f'<item><guid>{OTHER}</guid><link>URL</link><enclosure url="{ICON}"/></item>')
+    + "</channel></rss>",
+    "atom": f'<feed><link href="{OTHER}"/>'
+    + xml(f'<entry><link rel="replies" href="{OTHER}"/><link href="URL"/></entry>')
+    + "</feed>",
+    "opml": "<opml><body><outline>" + xml(f'<outline xmlUrl="{OTHER}" htmlUrl="URL"/>') + "</outline></body></opml>",
+    "pinboard xml": '<?xml version="1.0"?><posts>' + xml('<post href="URL"/>') + "</posts>",
+    "rows": "<rows>" + xml("<row><id>NUM</id><url>URL</url></row>") + "</rows>",
+}
+FORMATS = {
+    f"{family}: {name}": content
+    for family, cases in {"text": TEXT, "table": TABLES, "json": JSON, "markup": MARKUP}.items()
+    for name, content in cases.items()
+}
+SAVED = {
+    "as is": str.encode,
+    "bom and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "cp1252": lambda text: text.encode("cp1252", "ignore"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+}
+
+
+@pytest.mark.parametrize("content", FORMATS.values(), ids=FORMATS)
+def test_format_however_it_was_saved(content, urls):
+    assert {name: urls(save(content)) for name, save in SAVED.items()} == dict.fromkeys(SAVED, [A, B, C])
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        [B],
+        [B, B],
+        ["https://a.test/@1.5,2.5,9z"] * 3,
+        ["https://a.test/w_9,h_9/x.jpg"] * 2,
+        ["https://a.test/7,11,story.html"] * 2,
+        ["https://a.test/Bath,_Maine"] * 2,
+        ["https://a.test/x;jsessionid=1"] * 2,
+        ["https://a.test/a,b", A, C],
+        ["https://a.test/a,b"],
+    ],
+)
+def test_a_separator_inside_links_makes_no_table(links, urls):
+    assert urls("\n".join(links)) == links
+
+
+@pytest.mark.parametrize("row", ["{},7", "{},news", "{};Kelp beds", "{}\tKelp", "{},2026-01-02,x", "{},1/2/2026"])
+def test_a_table_of_links_and_something_else(row, urls):
+    assert urls(f"{row.format(A)}\n{row.format(C)}\n") == [A, C]

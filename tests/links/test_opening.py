@@ -1,0 +1,173 @@
+import gzip
+import io
+import os
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from previewbot.errors import WrongCall
+from previewbot.items import Link
+from previewbot.links import Skipped, open_links
+
+A, B = "https://a.test/1", "https://b.test/2"
+BIG = 2**70
+
+
+def workbook(*sheets, edit=lambda book: None):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for at, rows in enumerate(sheets):
+        sheet = book.create_sheet() if at else book.active
+        for row in rows:
+            sheet.append(row)
+    edit(book)
+    book.save(out)
+    return out.getvalue()
+
+
+PLACES = {
+    "text": (f"# c\n{A}\n\nwords\n{B}", {}, [Link(2, None, A), Skipped(4, "no link"), Link(5, None, B)]),
+    "long line": (
+        f"{A}\n{A}{'x' * 2**20}\n{B}",
+        {},
+        [Link(1, None, A), Skipped(2, "longer than 1 MiB"), Link(3, None, B)],
+    ),
+    "own limit": (f"{A}/longer\n{B}", {"max_line": 20}, [Skipped(1, "longer than 20 characters"), Link(2, None, B)]),
+    "one named column": (f"Where\n{A}\n", {"url_column": "where"}, [Link(2, None, A)]),
+    "csv": (
+        f'Audit,,\nID,note,url\n007,"a\nb",{A}\n8,,\n,,\n,,{B}\n',
+        {"id_column": "id"},
+        [Skipped(1, "above the header"), Link(3, "007", A), Skipped(5, "no link"), Link(7, None, B)],
+    ),
+    "chosen by name": (f"from,to\n{A},{B}\n", {"url_column": "to"}, [Link(2, None, B)]),
+    "chosen by number": (f"x\t{A}\t{B}\n", {"url_column": "3", "id_column": "1"}, [Link(1, "x", B)]),
+    "json lines": (
+        f'{{"id":{BIG},"url":"{A}"}}\n{{"url":null}}\n{{"url\n{{"id":"","url":"{B}"}}',
+        {"id_column": "id"},
+        [Link(1, str(BIG), A), Skipped(2, "no link"), Skipped(3, "not valid JSON"), Link(4, None, B)],
+    ),
+    "nested keys": (
+        f'[\n{{"url":"{A}",\n"by":{{"id":{BIG},"url":"{B}"}}}}]',
+        {"url_column": "by.url", "id_column": "by.id"},
+        [Link(2, str(BIG), B)],
+    ),
+    "named array": (f'{{"links":["{A}"]}}', {"url_column": "links"}, [Link(1, None, A)]),
+    "one line": (f'["{A}","{B}"]', {}, [Link(1, None, A), Link(2, None, B)]),
+    "xml": (f"\n<urlset>\n<url>\n<loc>{A}</loc></url></urlset>", {}, [Link(4, None, A)]),
+    "html": (f'<dl>\n<a href="place:x">\n<a href="{A}">', {}, [Skipped(2, "no link"), Link(3, None, A)]),
+    "sheet with a margin": (
+        workbook([[], [None, "id", "url"], [None, 1, A], [None, 2, f'=HYPERLINK("{B}","b")']]),
+        {"id_column": "id"},
+        [Link(3, "1", A), Link(4, "2", B)],
+    ),
+    "sheets": (
+        workbook([[f"Read {B} first"]], [["url"], [A]], [["url"], [B]], []),
+        {},
+        [Link(2, None, A), Link(3, None, B)],
+    ),
+    "link behind a label": (
+        workbook([["Title"], ["Kelp"]], edit=lambda book: setattr(book.active["A2"], "hyperlink", A)),
+        {},
+        [Skipped(1, "no link"), Link(2, None, A)],
+    ),
+}
+REFUSALS = {
+    "empty": (b"", {}, "holds no http"),
+    "only words": ("some\nwords\n", {}, "holds no http"),
+    "empty array": ("[]", {}, "holds no http"),
+    "two columns": (f"id,from_url,to_url\n1,{A},{B}\n", {}, r"\(from_url, to_url\).*url_column"),
+    "two columns, no header": (f"1,{A},{B}\n2,{B},{A}\n", {}, r"\(2, 3\)"),
+    "two keys": (f'[{{"old":"{A}","new":"{B}"}}]', {}, r"\(old, new\)"),
+    "two columns of a sheet": (workbook([["old", "new"], [A, B]]), {}, r"\(old, new\)"),
+    "no column": ("id,file\n1,a.pdf\n2,b.pdf\n", {}, "its columns are id, file"),
+    "wrong column": (f"id,url\n1,{A}\n", {"url_column": "link"}, "no column 'link'; its columns are id, url"),
+    "wrong id": (f'[{{"url":"{A}"}}]', {"id_column": "id"}, "no column 'id'"),
+    "column of a list": (A, {"id_column": "id"}, "lines of text"),
+    "column of a sitemap": ("<urlset/>", {"id_column": "id"}, "for tables and JSON"),
+    "binary": (bytes(range(256)) * 9, {}, "binary"),
+    "database": (b"SQLite format 3\0" + A.encode(), {}, "previewbot enrich"),
+    "archive": (b"PK\x03\x04junk", {}, "unpack"),
+    "vast sheet": (workbook([[A]], edit=lambda book: book.active.cell(10**6, 9000, "x")), {}, "save it as CSV"),
+    "false gzip": (b"\x1f\x8bjunk and more", {}, "damaged"),
+    "deep json": ('{"a":' * 5000, {}, "nested too deeply"),
+}
+DAMAGED = {
+    "gzip": (gzip.compress(f"{A}\n{B}\n".encode())[:-6], "cut short"),
+    "json": (f'[{{"url":"{A}"}},\n{{"url":"{B}"}},\n{{"url" oops', "JSON at line 3"),
+    "cut json": (f'[{{"url":"{A}"}},{{"url":"{B}"}},{{"url":"https://c.te', "JSON at line 1"),
+    "xml": (f"<urlset><url><loc>{A}</loc></url><url><loc>{B}</loc></url>\n<url></urlset>", "XML at line 2"),
+}
+
+
+@pytest.mark.parametrize(("content", "options", "expected"), PLACES.values(), ids=PLACES)
+def test_lines_ids_and_skipped_rows(content, options, expected, read):
+    assert read(content, **options) == expected
+
+
+@pytest.mark.parametrize(("content", "options", "message"), REFUSALS.values(), ids=REFUSALS)
+def test_refused_at_once(content, options, message, tmp_path):
+    (tmp_path / "input").write_bytes(content.encode() if isinstance(content, str) else content)
+    with pytest.raises(WrongCall, match=message):
+        open_links(str(tmp_path / "input"), **options)
+
+
+@pytest.mark.parametrize(("name", "message"), [("missing", "No such file"), (".", "Is a directory")])
+def test_unreadable(name, message, tmp_path):
+    with pytest.raises(WrongCall, match=message):
+        open_links(str(tmp_path / name))
+
+
+@pytest.mark.parametrize(("content", "message"), DAMAGED.values(), ids=DAMAGED)
+def test_damage_comes_after_the_links_before_it(content, message, tmp_path):
+    (tmp_path / "input").write_bytes(content.encode() if isinstance(content, str) else content)
+    source, found = open_links(str(tmp_path / "input")), []
+    with pytest.raises(WrongCall, match=message):
+        found.extend(link.url for link in source)
+    assert found == [A, B]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding, urls):
+    assert urls((f"{A}\n" * 40_000 + f"{B}/été").encode(encoding))[-1] == f"{B}/été"
+
+
+@pytest.mark.parametrize("title", ["隔愧获盾".encode(), "é".encode() + b" cut \xc3", b"\0"])
+def test_an_odd_title_does_not_change_the_encoding(title, urls):
+    assert urls(b"title,url\n" + title + f",{B}/größe\n".encode()) == [f"{B}/größe"]
+
+
+def test_a_long_bookmark_file_loses_nothing(urls):
+    links = [f"{A}/{n}" for n in range(40_000)]
+    assert urls("<DL>" + "".join(f'<DT><A HREF="{url}" ADD_DATE="1700000000">Some title</A>' for url in links)) == links
+
+
+@pytest.mark.parametrize(("start", "row"), [("", "URL\n"), ("id,url\n", "1,URL\n"), ("", '{"url":"URL"}\n')])
+def test_links_that_trickle_in_are_not_held_back(start, row):
+    out, into = os.pipe()
+    os.write(into, (start + row.replace("URL", A)).encode())
+    source = open_links(f"/dev/fd/{out}")
+    links = iter(source)
+    assert (next(links).url, source.expected()) == (A, None)
+    os.write(into, row.replace("URL", B).encode())
+    assert next(links).url == B
+    os.close(into)
+    os.close(out)
+    assert (list(links), source.expected()) == ([], 2)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_expected_is_near_the_total(pack, tmp_path):
+    (tmp_path / "input").write_bytes(pack("".join(f"{A}/{n**3 % 999983:06}\n" for n in range(200_000)).encode()))
+    source = open_links(str(tmp_path / "input"))
+    for link in source:
+        if link.line == 60_000:
+            assert source.expected() == pytest.approx(200_000, rel=0.25)
+    assert source.expected() == 200_000
+
+
+def test_a_list_on_standard_input_imports_nothing_heavy():
+    code = "import sys; from previewbot.links import open_links; print(*open_links('-'), *sys.modules)"
+    shown = subprocess.run([sys.executable, "-c", code], input=A, capture_output=True, text=True, check=True).stdout
+    assert A in shown
+    assert not {"scrapy", "lxml", "ijson", "charset_normalizer", "publicsuffixlist"} & set(shown.split())

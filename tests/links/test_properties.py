@@ -1,0 +1,60 @@
+"""Any bytes as a link file give valid links or a clear message, and what was written is read back."""
+
+import csv
+import io
+import json
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from previewbot.errors import WrongCall
+from previewbot.items import Link
+from tests.links.test_formats import FORMATS
+from tests.links.test_opening import PLACES
+
+quick = settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+SAMPLES = [text.encode() for text in FORMATS.values()] + [PLACES["sheet with a margin"][0]]
+PIECES = [*'"\n\r\t,;|[]{}<>:#\\ \0é', "http://", "a.test", "url", "id", "null", "1e999", "\\ud800", "sep=", "<a href="]
+noise = st.binary(max_size=60) | st.lists(st.sampled_from(PIECES)).map(lambda pieces: "".join(pieces).encode())
+
+
+@st.composite
+def mangled(draw):
+    sample = draw(st.sampled_from(SAMPLES))
+    at = draw(st.integers(0, len(sample)))
+    return sample[:at] + draw(noise) + sample[at + draw(st.sampled_from([0, 1, 9, len(sample)])) :]
+
+
+@quick
+@given(content=noise | mangled(), id_column=st.sampled_from([None, None, "id"]))
+def test_any_bytes(content, id_column, read):
+    try:
+        links = [each for each in read(content, id_column=id_column) if isinstance(each, Link)]
+    except WrongCall as refusal:
+        assert str(refusal).endswith(".") and str(refusal).isprintable()
+        return
+    lines = [link.line for link in links]
+    assert lines == sorted(set(lines)) and lines[0] >= 1
+    for link in links:
+        assert link.url.lower().startswith("http") and b"\0" not in link.url.encode() and link.id != ""
+
+
+words = st.text(st.sampled_from([*"ab ,;\t|\"'\n\\é灯"]), max_size=12)
+paths = st.text(st.sampled_from([*"ab/,;|?=&%()é灯"]), max_size=12)
+rows = st.lists(st.tuples(words, paths.map("https://a.test/{}".format), words), min_size=1, max_size=8)
+
+
+@quick
+@given(rows=rows, separator=st.sampled_from(",;\t|"), encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_csv_is_read_back(rows, separator, encoding, urls):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows([("title", "url", "note"), *rows])
+    assert urls(out.getvalue().encode(encoding)) == [url for _, url, _ in rows]
+
+
+@quick
+@given(rows=rows, lines=st.booleans(), indent=st.sampled_from([None, 0, 2]), escaped=st.booleans())
+def test_json_is_read_back(rows, lines, indent, escaped, urls):
+    records = [{"title": title, "url": url, "tags": [tag]} for title, url, tag in rows]
+    parts = [json.dumps(each, indent=indent, ensure_ascii=escaped) for each in (records if lines else [records])]
+    assert urls("\n".join(parts)) == [url for _, url, _ in rows]
