@@ -1,21 +1,34 @@
-"""The author: a tag, structured data, or the byline near the headline."""
+"""The author: a tag, structured data, or the byline."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from previewbot.extract.cleaning import clean_text, letters, text_of
-from previewbot.extract.names import BY, names_in
+from previewbot.extract.credits import AFTER, BEFORE, is_foreign, lines_near_headline, own
+from previewbot.extract.layout import label_of
+from previewbot.extract.lazy import regex
+from previewbot.extract.names import BY_ANYWHERE, BY_AT_START, declared_name, is_login, names_in
 from previewbot.extract.page import Page
-from previewbot.extract.rules import Rule, Rules, first_usable, oembed
+from previewbot.extract.parsing import Element
+from previewbot.extract.rules import Rule, Rules, oembed, usable
 from previewbot.extract.structured import microdata_item
 from previewbot.text import shorten
 
 MAX_AUTHOR = 300
 
+_PROFILE = regex(r"/(?:authors?|autor(?:en|in|es|e)?|auteurs?|contributors?|by)/.")
+_NOT_THE_WRITER = regex(r"photo|foto|image|img|caption|credit|quote|comment|avatar|book")
+_ORGANISATION = regex(r"(?i)\b(?:gmbh|ag|e\. ?v|ltd|inc|llc|kg|verlag|stiftung|agencies|germany|media)\b")
+
 
 def tags(*keys: str) -> Rule:
     """Several authors get a tag each."""
-    return lambda page: (page.meta(key) for key in keys)
+    return lambda page: filter(None, map(page.meta, keys))
+
+
+def citation(page: Page) -> Iterator[list[str]]:
+    """Journals write "Example, Ada", which would read as two authors once joined."""
+    yield [" ".join(name.split(", ", 1)[::-1]) for name in page.meta("citation_author")]
 
 
 def linked_data(page: Page) -> Iterator[list[str]]:
@@ -23,33 +36,99 @@ def linked_data(page: Page) -> Iterator[list[str]]:
     return (list(data.texts(node, key)) for node in data.subjects[:3] for key in ("author", "creator"))
 
 
-def microdata(page: Page) -> Iterator[object]:
-    for element in islice(page.itemprops("author"), 5):
-        if not page.layout.place(element).furniture:
-            name = microdata_item(element).get("name") if element.get("itemscope") is not None else None
-            yield name or element.get("content") or names_in(text_of(element))
+def microdata(page: Page) -> Iterator[list[str]]:
+    elements = own(page, page.itemprops("author"), 6)
+    for first in elements:
+        yield [name for each in elements if each.getparent() is first.getparent() for name in _item_names(each)]
+
+
+def profile_links(page: Page) -> Iterator[list[str]]:
+    """Links near the headline to the writer's own page."""
+    near = page.elements[max(0, page.start - BEFORE) : page.start + AFTER]
+    links = [
+        each
+        for each in near
+        if each.tag == "a" and ("author" in each.get("rel", "") or _PROFILE.search(each.get("href", "")))
+    ]
+    links = own(page, links)
+    for first in links:
+        together = (each for each in links if abs(page.distance(each) - page.distance(first)) < 8)
+        yield [name for each in together for name in names_in(text_of(each, 10), 1)]
 
 
 def byline(page: Page) -> Iterator[list[str]]:
-    for element in page.labelled("author", "autor", "byline", "auteur")[:30]:
-        if not page.layout.place(element).furniture and element.tag not in ("body", "html"):
-            yield names_in(text_of(element, 20))
+    """An element whose class calls it one."""
+    for element in own(page, page.labelled("author", "autor", "byline", "auteur", "writer", "verfasser")):
+        if element.tag == "article" or _NOT_THE_WRITER.search(label_of(element)):
+            continue
+        text = text_of(element, 25)
+        by = BY_ANYWHERE.search(text[:80])
+        if by and (names := names_in(text[by.end() :], 1)):
+            yield _within_one_node(names, element)
+        elif len(text) < 300 or len(element):
+            yield _within_one_node(names_in(text, 1 if len(text.split()) == 1 else 2), element)
 
 
+def by_line(page: Page) -> Iterator[list[str]]:
+    """"By Ada Example" near the headline, with no markup to say so."""
+    for line, element in lines_near_headline(page):
+        by = BY_AT_START.match(line) or (any(map(str.isdigit, line[:25])) and BY_ANYWHERE.search(line))
+        if not by or is_foreign(page, element) or _NOT_THE_WRITER.search(label_of(element)):
+            continue
+        rest = line[by.end() :] or text_of(element if len(element) else element.getparent(), 25).partition(line)[2]
+        if len(rest) < 120:
+            yield _within_one_node(names_in(rest.strip()), element.getparent())
+
+
+# A rule yields names, or lists of them.
 AUTHOR: Rules = {
+    "citation_author": citation,
     "json-ld": linked_data,
-    "meta": tags("citation_author", "author", "article:author", "dc.creator", "dcterms.creator", "parsely-author"),
+    "meta": tags(
+        "author",
+        "article:author",
+        "article:author_name",
+        "og:article:author",
+        "parsely-author",
+        "sailthru.author",
+        "byl",
+        "dc.creator",
+        "dcterms.creator",
+    ),
     "oembed": oembed("author"),
     "microdata": microdata,
+    "profile link": profile_links,
     "byline": byline,
+    "by": by_line,
 }
 
 
 def find_author(page: Page) -> str | None:
-    return first_usable(page, "author", AUTHOR, lambda value: _joined(value, page))[0]
+    """A login name or a company is the author only where no person is named."""
+    last_resort = None
+    for author, _ in usable(page, "author", AUTHOR, lambda value: _joined(value, page)):
+        if not is_login(author) and not _ORGANISATION.search(author):
+            return author
+        last_resort = last_resort or author
+    return last_resort
 
 
 def _joined(value: object, page: Page) -> str | None:
-    names = filter(None, map(clean_text, value[:50] if isinstance(value, list) else [value]))
-    kept = dict.fromkeys(BY.sub("", name) for name in names if "/" not in name and letters(name) not in page.site_names)
-    return shorten(", ".join(kept), MAX_AUTHOR) or None
+    texts = filter(None, map(clean_text, value[:50] if isinstance(value, list) else [value]))
+    names = {letters(name): name for text in texts if (name := declared_name(text))}
+    return shorten(", ".join(name for key, name in names.items() if key not in page.site_names), MAX_AUTHOR) or None
+
+
+def _item_names(element: Element) -> list[str]:
+    name = microdata_item(element).get("name") if element.get("itemscope") is not None else element.get("content")
+    names = name if isinstance(name, list) else [name] if name else names_in(text_of(element, 25), 1)
+    return [each for each in names if isinstance(each, str)]
+
+
+def _within_one_node(names: list[str], element: Element | None) -> list[str]:
+    """In <a>Ada Example</a> <i>Science Desk</i> only the markup shows where the name ends."""
+    if not names or element is None:
+        return names
+    runs = (BY_AT_START.sub("", " ".join(run[:200].split())) for run in islice(element.itertext(), 40))
+    whole = next((run for run in runs if " " in run and names[-1].startswith(run)), names[-1])
+    return [*names[:-1], whole]

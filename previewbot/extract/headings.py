@@ -26,11 +26,6 @@ def heading(element: Element) -> Heading:
     return Heading(element, text, letters(text))
 
 
-def read_headings(page: "Page") -> list[Heading]:
-    """The h1 elements, then the h2 elements."""
-    return [heading(element) for level in ("h1", "h2") for element in page.tags[level][:MAX_HEADINGS]]
-
-
 def is_masthead(page: "Page", found: Heading) -> bool:
     """Many themes give the h1 to the site's name, as a link to the home page."""
     if found.letters in page.site_names:
@@ -51,8 +46,8 @@ def find_headline(page: "Page") -> Element | None:
         found = [each for each in headings if any(_repeats(each.letters, title) for title in titles)]
         return [each for each in found if not is_masthead(page, each)]
 
-    first_level = [heading(element) for element in page.tags["h1"][:MAX_HEADINGS]]
-    if found := repeated(first_level) or repeated(page.headings):
+    first_level = page.headings("h1")
+    if found := repeated(first_level) or repeated(page.headings("h2")):
         return max(found, key=lambda each: len(each.letters)).element
     if found := repeated([heading(element) for element in islice(page.root.iter("h3", "h4"), 2 * MAX_HEADINGS)]):
         return max(found, key=lambda each: len(each.letters)).element

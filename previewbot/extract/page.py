@@ -8,11 +8,12 @@ from lxml import etree
 
 from previewbot.extract.blocks import Block, read_blocks
 from previewbot.extract.cleaning import clean_text, clean_url, letters
-from previewbot.extract.headings import Heading, find_headline, read_headings
+from previewbot.extract.headings import MAX_HEADINGS, Heading, find_headline, heading
 from previewbot.extract.layout import Layout
 from previewbot.extract.lazy import once, regex
 from previewbot.extract.parsing import Element, as_utf8, parse
 from previewbot.extract.results import Answer, OEmbed
+from previewbot.extract.site_names import declared_names, signatures
 from previewbot.extract.structured import LinkedData, aliased_open_graph
 from previewbot.extract.tuning import Tuning
 from previewbot.urls import Url, parse_url
@@ -23,8 +24,6 @@ MAX_ELEMENTS = 20_000  # Bylines and lead pictures are looked for among the firs
 _HOME_PATH = regex(r"(?i)/(?:[a-z]{2}(?:[-_][a-z]{2})?(?:/|$))?(?:(?:index|default|home)(?:\.[a-z]{3,5})?/?)?")
 _HOME_QUERY = regex(r"\??(?:(?:utm_\w+|ref|source|fbclid|gclid|lang|hl|locale|from)=[^&]*(?:&|$))*")
 _ITEMPROPS = etree.XPath("descendant::*/@itemprop")
-_SUFFIX_LABELS = frozenset({"co", "com", "org", "net", "gov", "ac", "or", "ne", "gv", "edu", "go"})
-_BLOG_HOSTS = frozenset({"wordpress", "blogspot", "github", "substack", "tumblr"})
 
 
 def is_home(url: Url) -> bool:
@@ -44,6 +43,7 @@ class Page:
         }
         for element in islice(self.root.iter(*self.tags), MAX_TAGS):
             self.tags[element.tag].append(element)
+        self._headings: dict[str, list[Heading]] = {}
 
     def meta(self, *keys: str) -> list[str]:
         """The contents of the meta tags with these lower-case names, in the order of the names."""
@@ -69,6 +69,12 @@ class Page:
     def itemprops(self, name: str) -> Iterator[Element]:
         """The elements that carry this microdata property, named in lower case."""
         return (element for names, element in self._itemprops if name in names)
+
+    def headings(self, level: str) -> list[Heading]:
+        """The first of the "h1" or the "h2" elements."""
+        if level not in self._headings:
+            self._headings[level] = [heading(element) for element in self.tags[level][:MAX_HEADINGS]]
+        return self._headings[level]
 
     def distance(self, element: Element) -> int:
         """How many elements after the headline this one stands; negative before it."""
@@ -106,19 +112,12 @@ class Page:
     @once
     def site_names(self) -> frozenset[str]:
         """The `letters` of what the site calls itself, and of its host with and without the suffix."""
-        names = self.meta("og:site_name", "application-name", "apple-mobile-web-app-title")[:10]
-        if self.oembed.site_name:
-            names.append(self.oembed.site_name)
-        if self.url:
-            labels = self.url.domain.split(".")
-            # The public suffix list would be exact, but takes longer to load than a hundred pages take to read.
-            own = -3 if len(labels) > 2 and labels[-2] in _SUFFIX_LABELS | _BLOG_HOSTS else max(-2, -len(labels))
-            names += [self.url.host, self.url.domain, ".".join(labels[own:]), labels[own], ".".join(labels[:-1])]
-        return frozenset(filter(None, (letters(clean_text(name) or "") for name in names)))
+        return declared_names(self)
 
     @once
-    def headings(self) -> list[Heading]:
-        return read_headings(self)
+    def signatures(self) -> frozenset[str]:
+        """The `letters` of the names in the site's logo, feed and structured data."""
+        return signatures(self)
 
     @once
     def headline(self) -> Element | None:

@@ -1,18 +1,24 @@
 """The title, without the site's name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
 
 from previewbot.extract.cleaning import clean_text, letters, text_of
 from previewbot.extract.headings import is_masthead
 from previewbot.extract.lazy import regex
 from previewbot.extract.page import Page
 from previewbot.extract.rules import Rule, Rules, json_ld, meta, oembed, usable
+from previewbot.extract.site_names import is_site_name
 from previewbot.text import shorten
 
+Run = tuple[int, int]  # A slice of a title's parts.
+
 MAX_TITLE = 300
+MAX_PARTS = 12
 
 _SEPARATOR = regex(
-    r"(?:^| )[-–—―·•»«›‹>/\\~:|*#♥★⋆∙‧]{1,3}(?: |$)| ?[|｜] ?|: |(?<=[^\x00-\u2e7f])[-_–—]+|_(?=[^\x00-\u2e7f])"
+    r"(?:^| )[-–—―·•»«›‹>/\\~:|*♥★⋆∙‧]{1,3}(?: |$)| ?[|｜] ?|: |(?<=\w{4})- (?=[A-Z])"
+    r"|(?<=[^\x00-\u2e7f])[-_–—]+|_(?=[^\x00-\u2e7f])"  # Chinese and Japanese use no spaces.
 )
 
 
@@ -55,8 +61,8 @@ def trimmed(title: str, page: Page) -> str:
         return title
     parts = [letters(title[start:end]) for start, end in spans]
     first, last = 0, len(parts)
-    if 1 < len(parts) <= 12:
-        first, last = _headline_among(parts, page) or _without_site(parts, page)
+    if 1 < len(parts) <= MAX_PARTS:
+        first, last = _headline_among(parts, page) or _without_site(parts, page) or _lesser_signs(parts, page)
     return title[spans[first][0] : spans[last - 1][1]]
 
 
@@ -65,27 +71,48 @@ def _spans(title: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
-def _headline_among(parts: list[str], page: Page) -> tuple[int, int] | None:
+def _runs(parts: list[str]) -> dict[str, Run]:
+    pairs = combinations(range(len(parts) + 1), 2)
+    return {text: (first, last) for first, last in pairs if (text := "".join(parts[first:last]))}
+
+
+def _headline_among(parts: list[str], page: Page) -> Run | None:
     """The longest run of parts that a heading repeats."""
-    runs = {
-        "".join(parts[first:last]): (first, last)
-        for first in range(len(parts))
-        for last in range(first + 1, len(parts) + 1)
-    }
-    repeated = [each.letters for each in page.headings if each.letters in runs and not is_masthead(page, each)]
-    if not any(repeated):
-        return None
-    first, last = runs[max(repeated, key=len)]
-    start, end = _without_site(parts[first:last], page)
-    return first + start, first + end
+    runs = _runs(parts)
+    for level in "h1", "h2":
+        repeated = [each.letters for each in page.headings(level) if each.letters in runs and not is_masthead(page, each)]
+        if repeated:
+            first, last = runs[max(repeated, key=len)]
+            if level == "h1" or first == 0 or 2 * len(max(repeated, key=len)) > len("".join(parts)):
+                start, end = _without_site(parts[first:last], page) or (0, last - first)
+                return first + start, first + end
+    return None
 
 
-def _without_site(parts: list[str], page: Page) -> tuple[int, int]:
-    names = page.site_names
+def _without_site(parts: list[str], page: Page) -> Run | None:
+    return _without(parts, page.site_names.__contains__)
+
+
+def _without(parts: list[str], is_name: Callable[[str], bool]) -> Run | None:
+    """A motto often follows the name, and goes with it."""
     for last in range(1, len(parts)):
-        if "".join(parts[last:]) in names or parts[last] in names:
+        if is_name("".join(parts[last:])) or is_name(parts[last]):
             return 0, last
     for first in range(len(parts) - 1, 0, -1):
-        if "".join(parts[:first]) in names:
+        if is_name("".join(parts[:first])):
             return first, len(parts)
-    return 0, len(parts)
+    return None
+
+
+def _lesser_signs(parts: list[str], page: Page) -> Run:
+    """For the page that declares no site name and whose headline is not simply an h1."""
+    if run := _without(parts, lambda text: is_site_name(text, page)):
+        return run
+    runs = _runs(parts)
+    texts = [letters(text) for text in islice(json_ld("headline")(page), 1)]
+    texts += [letters(text_of(element, 10)) for element in islice(page.root.iter("h3", "h4"), 12)]
+    if repeated := [text for text in texts if text in runs and 2 * len(text) > len("".join(parts))]:
+        return runs[max(repeated, key=len)]
+    # A heading may hold a kicker or a date besides the headline.
+    heading, rest = max((each.letters for each in page.headings("h1")), key=len, default=""), "".join(parts[:-1])
+    return (0, len(parts) - 1) if len(rest) >= 20 and rest in heading and parts[-1] not in heading else (0, len(parts))

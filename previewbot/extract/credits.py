@@ -1,0 +1,60 @@
+"""Where a page credits its own author and date, as against those of comments and teasers."""
+
+from collections.abc import Iterable, Iterator
+
+from previewbot.extract.cleaning import NOT_TEXT
+from previewbot.extract.layout import label_of
+from previewbot.extract.lazy import regex
+from previewbot.extract.page import Page
+from previewbot.extract.parsing import Element
+
+BEFORE, AFTER = 25, 45  # In elements from the headline: the reach of an article's header.
+
+_FOREIGN = regex(
+    r"comment(?!ar[yi])|kommentar|related|recommend|popular|trending|recent|latest|sidebar|menu|navi|promo|sponsor"
+    r"|(?:site|page|main|global)-?(?:header|footer)|topbar|(?<!\S)footer(?!\S)|newsletter|cookie"
+)
+
+
+def own(page: Page, elements: Iterable[Element], limit: int = 12) -> list[Element]:
+    """Those that belong to the page's content, nearest to the headline first."""
+    distances = ((page.distance(element), element) for element in elements)
+    nearest = sorted(distances, key=lambda pair: pair[0] if pair[0] >= 0 else -2 * pair[0])[:limit]
+    return [element for distance, element in nearest if _is_own(page, element, distance)]
+
+
+def lines_near_headline(page: Page) -> Iterator[tuple[str, Element]]:
+    """The short runs of text in an article's header, each with the element that holds it."""
+    start, elements = page.start, page.elements
+    for element in elements[start : start + AFTER] + elements[max(0, start - BEFORE) : start][::-1]:
+        text, tail = element.text, element.tail
+        if text and 1 < len(text := text.strip()) < 150 and element.tag not in NOT_TEXT and element is not page.headline:
+            yield " ".join(text.split()), element
+        if tail and 1 < len(tail := tail.strip()) < 150:
+            yield " ".join(tail.split()), element.getparent()
+
+
+def is_foreign(page: Page, element: Element) -> bool:
+    """In comments, menus and lists of other pages. An article's own footer or author box is furniture, but not that."""
+    while (place := page.layout.place(element)).furniture:
+        if element.tag == "nav" or (element.tag in ("aside", "footer") and not place.content):
+            return True
+        if _FOREIGN.search(label_of(element)):
+            return True
+        element = element.getparent()
+    return False
+
+
+def _is_own(page: Page, element: Element, distance: int) -> bool:
+    if element.tag in ("html", "body") or is_foreign(page, element):
+        return False
+    if -BEFORE <= distance <= AFTER:
+        return True
+    if distance < -3 * BEFORE:
+        return False
+    # Further off, an <article> that does not hold the headline is another page's teaser.
+    article = next(element.iterancestors("article"), None)
+    if article is None or page.headline is None:
+        return True
+    place = page.layout.place(article)
+    return place.shared == place.depth or page.distance(article) <= AFTER
