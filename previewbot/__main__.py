@@ -1,0 +1,3 @@
+from previewbot.cli import main
+
+main()

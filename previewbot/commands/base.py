@@ -1,0 +1,3 @@
+from previewbot.command import CrawlingCommand, PlainCommand
+
+__all__ = ["CrawlingCommand", "PlainCommand"]

@@ -1,0 +1,1 @@
+"""Durable output: feeds and image copies, on disk and in S3."""

@@ -1,0 +1,42 @@
+"""Finding a browser without starting Playwright."""
+
+import json
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+PLAYWRIGHTS_OWN = "playwright"
+HOW_TO_INSTALL = (
+    "No browser was found. Install one with `python -m playwright install chromium` or `apt install chromium`,"
+    " or set PREVIEW_BROWSER_PATH."
+)
+_PROGRAMS = (
+    "chromium-headless-shell",  # The same engine without the window machinery: much lighter for each page.
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+
+
+def find_browser(named: str = "") -> str | None:
+    """A program's path, PLAYWRIGHTS_OWN, or None."""
+    if named:
+        return shutil.which(named)
+    return PLAYWRIGHTS_OWN if _playwright_has_one() else next(filter(None, map(shutil.which, _PROGRAMS)), None)
+
+
+def _playwright_has_one() -> bool:
+    if not ((spec := find_spec("playwright")) and spec.origin):
+        return False
+    package = Path(spec.origin).parent / "driver/package"
+    browsers = json.loads((package / "browsers.json").read_bytes())["browsers"]
+    revision = next(each["revision"] for each in browsers if each["name"] == "chromium-headless-shell")
+    cache = "~/Library/Caches" if sys.platform == "darwin" else os.environ.get("XDG_CACHE_HOME", "~/.cache")
+    chosen = os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or Path(cache, "ms-playwright").expanduser()
+    folder = package / ".local-browsers" if chosen == "0" else Path(chosen)
+    return (folder / f"chromium_headless_shell-{revision}/INSTALLATION_COMPLETE").exists()

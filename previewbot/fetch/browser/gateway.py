@@ -1,0 +1,80 @@
+"""The browser's only way out: a SOCKS5 proxy that connects to nothing but permitted addresses.
+
+Routing inside the browser misses redirects, WebSockets, workers and popups; a proxy sees them all.
+"""
+
+import asyncio
+import socket
+from contextlib import closing, suppress
+
+from previewbot.config import Config
+from previewbot.fetch.browser.upstream import Streams, through_proxy
+from previewbot.fetch.failures import FetchError
+from previewbot.fetch.resolver import Resolver
+from previewbot.urls import Url, parse_url
+
+_GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
+_MOST_BYTES = 64 * 2**20  # On one connection, so that an endless script cannot fill the memory.
+_NEXT_ADDRESS_SECONDS = 2
+# Chromium calls home whatever its switches say.
+_HOUSEKEEPING = ("clients2.google.com", "update.googleapis.com", "android.clients.google.com", "mtalk.google.com")
+
+
+class Gateway:
+    def __init__(self, resolver: Resolver, config: Config) -> None:
+        self._resolver, self._config = resolver, config
+        self._server: asyncio.Server | None = None
+
+    async def start(self) -> str:
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    def close(self) -> None:
+        if self._server:
+            self._server.close()
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # uvloop raises RuntimeError for a write to a connection that has closed.
+        with closing(writer), suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError):
+            try:
+                target = await _read_target(reader, writer)
+                addresses = await self._resolver.permitted(target.host)
+                far = None if self._config.proxy else await self._connect(addresses, target.port)
+            except (FetchError, OSError):
+                writer.write(_REFUSED)
+                return
+            writer.write(_GRANTED)
+            far_reader, far_writer = far or await through_proxy(self._config, target, reader)
+            with closing(far_writer):
+                await asyncio.gather(_relay(reader, far_writer), _relay(far_reader, writer))
+
+    async def _connect(self, addresses: list[str], port: int) -> Streams:
+        for address in addresses[:-1]:
+            with suppress(OSError):
+                return await asyncio.wait_for(asyncio.open_connection(address, port), _NEXT_ADDRESS_SECONDS)
+        return await asyncio.wait_for(asyncio.open_connection(addresses[-1], port), self._config.connect_timeout)
+
+
+async def _read_target(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Url:
+    await reader.readexactly((await reader.readexactly(2))[1])  # The ways in which it could authenticate.
+    writer.write(b"\5\0")
+    _, command, _, form = await reader.readexactly(4)
+    if form == 3:
+        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode()
+    else:
+        family, size = (socket.AF_INET, 4) if form == 1 else (socket.AF_INET6, 16)
+        host = socket.inet_ntop(family, await reader.readexactly(size))
+    port = int.from_bytes(await reader.readexactly(2))
+    target = parse_url(f"http://[{host.strip('[]')}]:{port}" if ":" in host else f"http://{host}:{port}")
+    if command != 1 or target is None or target.host in _HOUSEKEEPING:
+        raise FetchError("invalid_url", "Not a connection that a page needs.")
+    return target
+
+
+async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    left = _MOST_BYTES
+    with closing(writer), suppress(OSError, RuntimeError):
+        while left > 0 and (data := await reader.read(2**16)):
+            left -= len(data)
+            writer.write(data)
+            await writer.drain()

@@ -1,0 +1,63 @@
+"""Names in; the addresses that the policy permits out."""
+
+import asyncio
+import socket
+
+import aiodns
+
+from previewbot.addresses import looks_public, parse_address
+from previewbot.config import Config
+from previewbot.errors import WrongCall
+from previewbot.fetch.cache import SharedCache
+from previewbot.fetch.failures import FetchError, private_address
+
+_NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
+_MOST_ADDRESSES = 8
+
+
+class Resolver:
+    """c-ares needs no thread or socket for a lookup, so stalled names cannot starve healthy ones."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._known: SharedCache[list[str]] = SharedCache(2**20, seconds=300)
+        try:
+            self._dns = aiodns.DNSResolver(config.dns_servers, socket_receive_buffer_size=2**20)
+        except ValueError:
+            raise WrongCall("PREVIEW_DNS_SERVERS must be IP addresses, each with an optional :port.") from None
+
+    async def permitted(self, host: str) -> list[str]:
+        """At least one address, or FetchError. Behind a proxy, none when only the proxy can know the name."""
+        return await self._known.get(host, lambda: self._judge(host))
+
+    async def close(self) -> None:
+        await self._dns.close()
+
+    async def _judge(self, host: str) -> list[str]:
+        try:
+            found = [host.strip("[]")] if parse_address(host) else await self._look_up(host)
+        except FetchError:
+            if not self._config.proxy:
+                raise
+            if not looks_public(host):
+                raise private_address(host, None) from None
+            return []
+        refused = [address for address in found if not self._config.policy.permits(address)]
+        # A proxy looks the name up again, and may pick any of its addresses.
+        if refused and (self._config.proxy or len(refused) == len(found)):
+            raise private_address(host, min(refused, key=lambda address: ":" in address))
+        return [address for address in found if address not in refused][:_MOST_ADDRESSES]
+
+    async def _look_up(self, host: str) -> list[str]:
+        try:
+            async with asyncio.timeout(min(self._config.connect_timeout, self._config.timeout)):
+                answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM)
+        except TimeoutError:
+            raise FetchError("dns_error", f"The name server gave no answer for {host}.") from None
+        except aiodns.error.DNSError as error:
+            if error.args[0] not in _NO_SUCH_NAME:
+                raise FetchError("dns_error", f"Looking up {host} failed: {error.args[1]}.") from None
+        else:
+            if answer.nodes:
+                return [node.addr[0].decode() for node in answer.nodes]
+        raise FetchError("dns_error", f"The name {host} does not resolve.")

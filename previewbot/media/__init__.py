@@ -1,0 +1,1 @@
+"""Bytes in; kind, size, format and colour out. No network, no Scrapy."""

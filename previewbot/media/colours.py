@@ -1,0 +1,64 @@
+"""Dominant colours. White and transparent pixels are background, and win only when there is nothing else."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import cast
+
+from PIL import Image
+
+_SAMPLE = (48, 48)
+_NOISE = 6  # What JPEG leaves on a flat field.
+_LEAST_SHARE = 0.02
+
+
+def dominant_colour(image: Image.Image) -> str | None:
+    """By Pillow's quantiser, which is sixty times as fast as colorthief."""
+    clusters = _sample(image).quantize(12, Image.Quantize.FASTOCTREE)
+    palette = clusters.getpalette("RGBA") or []
+    counts = cast("list[tuple[int, int]]", clusters.getcolors())
+    visible = [(count, palette[4 * at : 4 * at + 3]) for count, at in counts if palette[4 * at + 3] >= 128]
+    least = _LEAST_SHARE * sum(count for count, _ in visible)
+    inked = [(count, rgb) for count, rgb in visible if count >= least and not is_white(rgb)]
+    return as_hex(max(inked or visible)[1]) if visible else None
+
+
+def screenshot_colour(data: bytes) -> str | None:
+    """By colorthief, as See-Link does."""
+    from colorthief import ColorThief
+
+    thief = ColorThief(io.BytesIO(data))
+    thief.image = _sample(thief.image)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # It calls the deprecated getdata().
+            return as_hex(thief.get_color(quality=1))
+    except Exception:  # Its way of saying that the page is all white.
+        return None
+
+
+def is_blank(image: Image.Image) -> bool:
+    """The sample settles it for nearly every picture, but can miss thin lines."""
+    return _is_flat(_sample(image)) and _is_flat(_rgba(image))
+
+
+def is_white(rgb: Sequence[int]) -> bool:
+    return min(rgb) > 240
+
+
+def as_hex(rgb: Sequence[int]) -> str:
+    return "#" + bytes(min(part, 255) for part in rgb[:3]).hex()
+
+
+def _sample(image: Image.Image) -> Image.Image:
+    return _rgba(image.resize(_SAMPLE, Image.Resampling.NEAREST))
+
+
+def _rgba(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey would be clipped to white.
+        image = image.point(lambda value: value / 257)
+    return image.convert("RGBA")
+
+
+def _is_flat(image: Image.Image) -> bool:
+    ranges = cast("tuple[tuple[int, int], ...]", image.getextrema())
+    return ranges[3][1] == 0 or all(high - low <= _NOISE for low, high in ranges)

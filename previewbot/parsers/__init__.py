@@ -1,0 +1,1 @@
+"""Processes that parse and decode, beside the one that fetches."""

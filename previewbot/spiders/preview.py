@@ -1,0 +1,78 @@
+"""The spider: links in, exactly one record out for each."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Any, cast
+
+from previewbot.fetch.browser import Browser
+from previewbot.fetch.downloader import PoliteDownloader
+from previewbot.fetch.fetcher import Fetcher
+from previewbot.flow.dispatch import Dispatcher, Leave
+from previewbot.items import Link
+from previewbot.parsers.pool import ParserPool
+from previewbot.spiders.base import LinkSpider
+from previewbot.urls import Url, parse_url
+from previewbot.visits.assets import Assets
+from previewbot.visits.reader import Reader
+from previewbot.visits.visit import Visit, blame_ourselves
+
+if TYPE_CHECKING:
+    from previewbot.store import Known
+
+Job = tuple[Link, Url | None, "Known | None"]
+
+_LINKS_PER_TURN = 4  # Links under way for each of a host's turns: enough to keep the turns in use.
+
+
+class PreviewSpider(LinkSpider):
+    name = "preview"
+
+    def prepare(self, arguments: dict[str, str], given: dict[str, Any]) -> None:
+        super().prepare(arguments, given)
+        self.visits: dict[int, Visit] = {}  # Those under way, by line.
+        self.browser = Browser(self.crawler, self.config, required=self.options.render == "always")
+        self.store = given.get("_store")
+        if self.options.store and self.store is None:
+            from previewbot.store import open_store
+
+            self.store = open_store(self.options.store, self.options, self.config.variant)
+        self.parsers = ParserPool(self.config.parsers)
+
+    async def preview_all(self, batches: AsyncIterator[list[Link]]) -> None:
+        downloader = cast(PoliteDownloader, self.crawler.engine.downloader)
+        fetcher = Fetcher(downloader)
+        self.assets = Assets(fetcher, self.parsers, self.config)
+        self.reader = Reader(self.options, self.config, fetcher, self.assets, self.parsers, self.browser)
+
+        def busy() -> bool:
+            return self.parsers.behind or downloader.lanes.full or self.browser.behind
+
+        places = _LINKS_PER_TURN * downloader.most_turns
+        await Dispatcher(self._preview, busy, places, self.config.read_ahead).run(self._jobs(batches))
+
+    async def closed(self, reason: str) -> None:  # type: ignore[override]
+        super().closed(reason)
+        self.parsers.close()
+        await self.browser.close()
+
+    async def _jobs(self, batches: AsyncIterator[list[Link]]) -> AsyncIterator[tuple[str | None, Job]]:
+        async for links in batches:
+            recalled = await asyncio.to_thread(self.store.recall, links) if self.store else [None] * len(links)
+            for link, known in zip(links, recalled, strict=True):
+                url = None if known and known.fresh else parse_url(link.url)
+                yield url and url.host, (link, url, known)
+            await asyncio.sleep(0)  # A batch that goes to the backlog has not let anything else run.
+
+    async def _preview(self, job: Job, leave_host: Leave) -> None:
+        link, url, known = job
+        visit = self.visits[link.line] = Visit.begin(link, url, known, self.config.timeout)
+        if fresh := bool(known and known.fresh):
+            visit.record, visit.remembered = cast("Known", known).record, True
+        else:
+            try:
+                await self.reader.read(visit, leave_host)
+            except Exception as error:
+                visit.found = None
+                blame_ourselves(visit.record, error)
+        await self.publish(visit.record)
+        self.tally.count(self.visits.pop(link.line).record, remembered=fresh)
