@@ -7,7 +7,7 @@ from previewbot.extract.cleaning import clean_text, letters, text_of
 from previewbot.extract.credits import AFTER, BEFORE, is_foreign, lines_near_headline, own
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
-from previewbot.extract.names import BY_ANYWHERE, BY_AT_START, declared_name, is_login, names_in
+from previewbot.extract.names import BY_ANYWHERE, BY_AT_START, declared_name, names_in
 from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
 from previewbot.extract.rules import Rule, Rules, oembed, usable
@@ -16,6 +16,7 @@ from previewbot.text import shorten
 
 MAX_AUTHOR = 300
 
+_SEPARATOR = regex(r" [-–—|/] |, ")
 _PROFILE = regex(r"/(?:authors?|autor(?:en|in|es|e)?|auteurs?|contributors?|by)/.")
 _NOT_THE_WRITER = regex(r"photo|foto|image|img|caption|credit|quote|comment|avatar|book")
 _ORGANISATION = regex(r"(?i)\b(?:gmbh|ag|e\. ?v|ltd|inc|llc|kg|verlag|stiftung|agencies|germany|media)\b")
@@ -104,19 +105,27 @@ AUTHOR: Rules = {
 
 
 def find_author(page: Page) -> str | None:
-    """A login name or a company is the author only where no person is named."""
+    """A login name, a first name or a company is the author only where nobody is named in full."""
     last_resort = None
     for author, _ in usable(page, "author", AUTHOR, lambda value: _joined(value, page)):
-        if not is_login(author) and not _ORGANISATION.search(author):
+        if " " in author and not _ORGANISATION.search(author):
             return author
-        last_resort = last_resort or author
+        if last_resort is None or (last_resort.islower() and letters(last_resort) == letters(author)):
+            last_resort = author
     return last_resort
 
 
 def _joined(value: object, page: Page) -> str | None:
-    texts = filter(None, map(clean_text, value[:50] if isinstance(value, list) else [value]))
+    cleaned = map(clean_text, value[:50] if isinstance(value, list) else [value])
+    texts = (_without_site(text, page) for text in cleaned if text)
     names = {letters(name): name for text in texts if (name := declared_name(text))}
     return shorten(", ".join(name for key, name in names.items() if key not in page.site_names), MAX_AUTHOR) or None
+
+
+def _without_site(text: str, page: Page) -> str:
+    parts = _SEPARATOR.split(text)
+    kept = [part for part in parts if letters(part) not in page.site_names]
+    return text if len(kept) == len(parts) else ", ".join(kept)
 
 
 def _item_names(element: Element) -> list[str]:

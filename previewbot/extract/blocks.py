@@ -25,6 +25,7 @@ class Block:
     link_density: float
     place: Place
     before_headline: bool
+    follows_headline: bool  # With no other text between them.
     rank: int  # How many real paragraphs precede it, on its side of the headline.
 
     @property
@@ -48,7 +49,7 @@ class _Reader:
     def __init__(self, root: Element, headline: Element | None, layout: Layout) -> None:
         self.root, self.headline, self.layout = root, headline, layout
         self.blocks: list[Block] = []
-        self.open = [root]
+        self.open, self.previous = [root], root
         self.pieces: list[str] = []
         self.linked = self.rank = 0
         self.before_headline = headline is not None
@@ -97,10 +98,13 @@ class _Reader:
             return
         text = " ".join("".join(self.pieces).lstrip()[:MAX_TEXT].split())
         linked, self.linked, self.pieces = self.linked, 0, []
+        element, previous = self.open[-1], self.previous
+        self.previous = element
         if not text or (linked >= len(text) and len(text) < 40):  # Menus are most of a page's blocks.
             return
-        element = self.open[-1]
         if not (place := self.layout.place(element)).hidden:
             density = min(1, linked / len(text))
-            self.blocks.append(Block(element, text, weight(text), density, place, self.before_headline, self.rank))
-            self.rank += self.blocks[-1].is_paragraph
+            follows = previous is self.headline and element is not previous
+            block = Block(element, text, weight(text), density, place, self.before_headline, follows, self.rank)
+            self.blocks.append(block)
+            self.rank += block.is_paragraph

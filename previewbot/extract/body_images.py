@@ -53,7 +53,7 @@ def size(picture: Picture, page: Page) -> float:
 def labels(picture: Picture, page: Page) -> float:
     near = " ".join(map(label_of, (picture.element, *picture.wrappers[:3])))
     if page.tuning.pattern("lead_image").search(near) or picture.element.get("itemprop") == "image":
-        return 2
+        return 2 if picture.rank < 2 else 1.2
     if "author" in near or "banner" in near:
         return 0.3
     return 1 if page.layout.place(picture.element).content else 0.6

@@ -26,12 +26,17 @@ def own(page: Page, elements: Iterable[Element], limit: int = 12) -> list[Elemen
 def lines_near_headline(page: Page) -> Iterator[tuple[str, Element]]:
     """The short runs of text in an article's header, each with the element that holds it."""
     start, elements = page.start, page.elements
-    for element in elements[start : start + AFTER] + elements[max(0, start - BEFORE) : start][::-1]:
+    near = elements[start : start + AFTER] + elements[max(0, start - BEFORE) : start][::-1]
+    return (line for line in short_lines(near) if line[1] is not page.headline)
+
+
+def short_lines(elements: Iterable[Element]) -> Iterator[tuple[str, Element]]:
+    for element in elements:
         text, tail = element.text, element.tail
-        if text and 1 < len(text := text.strip()) < 150 and element.tag not in NOT_TEXT and element is not page.headline:
+        if text and 1 < len(text := text.strip()) < 150 and element.tag not in NOT_TEXT:
             yield " ".join(text.split()), element
-        if tail and 1 < len(tail := tail.strip()) < 150:
-            yield " ".join(tail.split()), element.getparent()
+        if tail and 1 < len(tail := tail.strip()) < 150 and (parent := element.getparent()) is not None:
+            yield " ".join(tail.split()), parent
 
 
 def is_foreign(page: Page, element: Element) -> bool:
@@ -46,7 +51,11 @@ def is_foreign(page: Page, element: Element) -> bool:
 
 
 def _is_own(page: Page, element: Element, distance: int) -> bool:
-    if element.tag in ("html", "body") or is_foreign(page, element):
+    if element.tag in ("html", "body"):
+        return False
+    if element.tag == "time" and 0 <= distance <= 20:  # Even in a "sidebar": nothing foreign comes so soon.
+        return True
+    if is_foreign(page, element):
         return False
     if -BEFORE <= distance <= AFTER:
         return True

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from previewbot.extract.cleaning import text_of
-from previewbot.extract.credits import AFTER, BEFORE, is_foreign, lines_near_headline, own
+from previewbot.extract.credits import AFTER, is_foreign, lines_near_headline, own, short_lines
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
 from previewbot.extract.page import Page
@@ -69,6 +69,14 @@ def labelled(page: Page) -> Iterator[datetime]:
                 yield from _guessed(page, text[found[1] : found[2]])
 
 
+def worded(page: Page) -> Iterator[datetime]:
+    """ "Published on 3 May 2020", further from the headline."""
+    for line, element in short_lines(page.elements[page.start + AFTER : page.start + 300]):
+        found = find_day(line, _is_month_first(page))
+        if found and _PUBLISHED.search(line[: found[1]]) and own(page, [element]):
+            yield from _guessed(page, line[found[1] : found[2]])
+
+
 # A rule yields text, or datetimes in UTC.
 PUBLISHED_AT: Rules = {
     "article:published_time": meta("article:published_time", "og:article:published_time", "og:published_time"),
@@ -76,15 +84,17 @@ PUBLISHED_AT: Rules = {
     "microdata": microdata,
     "meta": meta(
         *("citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate"),
-        *("dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date.created", "dc.date", "dcterms.date"),
+        *("dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date.created"),
         *("parsely-pub-date", "sailthru.date", "cxenseparse:recs:publishtime", "article:published", "article.published"),
         *("pubdate", "publishdate", "publish-date", "publish_date", "published_time", "publication_date"),
-        *("datepublished", "og:pubdate", "video:release_date", "date"),
+        *("datepublished", "og:pubdate", "video:release_date"),
     ),
     "url": url_day,
     "time": time_element,
     "dateline": dateline,
+    "date": meta("dc.date", "dcterms.date", "date"),  # Often the day of the last change.
     "labelled": labelled,
+    "worded": worded,
 }
 
 

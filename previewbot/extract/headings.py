@@ -46,12 +46,22 @@ def find_headline(page: "Page") -> Element | None:
         found = [each for each in headings if any(_repeats(each.letters, title) for title in titles)]
         return [each for each in found if not is_masthead(page, each)]
 
-    first_level = page.headings("h1")
-    if found := repeated(first_level) or repeated(page.headings("h2")):
-        return max(found, key=lambda each: len(each.letters)).element
-    if found := repeated([heading(element) for element in islice(page.root.iter("h3", "h4"), 2 * MAX_HEADINGS)]):
-        return max(found, key=lambda each: len(each.letters)).element
-    return next((each.element for each in first_level if each.letters and not is_masthead(page, each)), None)
+    if not (found := repeated(page.headings("h1"))):
+        own = [each for each in page.headings("h1") if each.letters and not is_masthead(page, each)]
+        # Titles are often reworded for search engines, while a sticky bar or a teaser repeats them to the letter.
+        found = (
+            [each for each in own if _shares_words(each.text, titles)][:1]
+            or repeated(page.headings("h2"))
+            or repeated([heading(element) for element in islice(page.root.iter("h3", "h4"), 2 * MAX_HEADINGS)])
+            or own[:1]
+        )
+    return max(found, key=lambda each: len(each.letters)).element if found else None
+
+
+def _shares_words(text: str, titles: list[str]) -> bool:
+    words = [word for word in map(letters, text.split()) if len(word) > 3]
+    shared = sum(any(word in title for title in titles) for word in words)
+    return len(words) > 3 and 2 <= shared < len(words)
 
 
 def _repeats(text: str, title: str) -> bool:

@@ -1,11 +1,15 @@
 """What part of the page an element stands in, judged by its own and its ancestors' tags, classes and ids."""
 
+from collections import Counter
+from itertools import islice
 from typing import NamedTuple
 
 from previewbot.extract.cleaning import NOT_TEXT
-from previewbot.extract.lazy import regex
+from previewbot.extract.lazy import once, regex
 from previewbot.extract.parsing import Element
 from previewbot.extract.tuning import Tuning
+
+MAIN_TEXT = 500  # Characters in the paragraphs of one parent.
 
 _FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "menu", "dialog", "label"})
 _FURNITURE_ROLES = frozenset({"navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search", "menu"})
@@ -13,6 +17,8 @@ _HIDING_CLASSES = frozenset({"hidden", "hide", "sr-only", "visually-hidden", "vi
 _HIDING_STYLE = regex(r"(?i)display\s?:\s?none|visibility\s?:\s?hidden")
 # These say what an element has or is filed under, not what it is.
 _MODIFIER = regex(r"(?<!\S)(?:tag|category|has|with|no|is|format)-\S*|(?:has|with|without|no)[-_]sidebar")
+# These can hold more text than the content does.
+_NEVER_MAIN = regex(r"comment|kommentar|cookie|consent|gdpr|privacy|footer|modal|related")
 
 
 class Place(NamedTuple):
@@ -46,14 +52,13 @@ def _hides(classes: str) -> bool:
 class Layout:
     def __init__(self, root: Element, headline: Element | None, tuning: Tuning) -> None:
         self._furniture, self._content = tuning.pattern("furniture"), tuning.pattern("content")
-        self._places = {root: Place()}
+        self._root, self._places = root, {root: Place()}
         # Whatever wraps the headline wraps the content, even if it is called "sidebar-layout" or hidden until loaded.
         spine = [*headline.iterancestors()][-2::-1] if headline is not None else []
         article = False
         for depth, element in enumerate(spine, 1):
             article = article or element.tag in ("article", "main")
             self._places[element] = Place(content=article, article=article, depth=depth, shared=depth)
-        self.headline_depth = len(spine)
 
     def place(self, element: Element) -> Place:
         path = []
@@ -82,6 +87,22 @@ class Layout:
             hidden = hidden or is_hidden(element)
             if not furniture:
                 label = label_of(element)
-                furniture = element.get("role") in _FURNITURE_ROLES or bool(label and self._furniture.search(label))
+                furniture = element.get("role") in _FURNITURE_ROLES or self._is_furniture(element, label)
                 content = content or bool(label and self._content.search(label))
         return Place(hidden, furniture, content or article, article, depth + 1, shared)
+
+    def _is_furniture(self, element: Element, label: str) -> bool:
+        if not label or not self._furniture.search(label):
+            return False
+        return element not in self._around_main_text or bool(_NEVER_MAIN.search(label))
+
+    @once
+    def _around_main_text(self) -> set[Element]:
+        """A "share-zone" or "right-rail-layout" that wraps the page's longest run of paragraphs is not furniture."""
+        lengths: Counter[Element] = Counter()
+        for paragraph in islice(self._root.iter("p"), 100):
+            lengths[paragraph.getparent()] += len(paragraph.text or "")
+        for parent, length in lengths.most_common(1):
+            if length >= MAIN_TEXT:
+                return {parent, *parent.iterancestors()}
+        return set()

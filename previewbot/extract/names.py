@@ -20,10 +20,9 @@ _NOT_NAMES = regex(
     r"(?i)(?:admin\w*|webmaster|root|user|unknown|unbekannt|anonym\w*|guest|gast|auth?or\w*|auteur|name|by|von|default"
     r"|about|über|follow|share|teilen|more|mehr|all|alle|view|read|contact|kontakt|e-?mail|twitter|facebook|home"
     r"|posted|published|updated|veröffentlicht|aktualisiert|comments?|kommentare?|photos?|fotos?|wordpress|super user"
-    r"|editor|reporter|correspondent|writer|senior|staff|contributor|redakteur(?:in)?|datum|date|uhr|on|am|in|at)"
+    r"|editor|edited|reporter|correspondent|writer|senior|staff|contributor|redakteur(?:in)?|datum|date|uhr|on|am|in|at)"
 )
 _ADDRESS = regex(r"(?i)https?:|www\.|^/|\S@\S|^@|\.(?:com|org|net)/|^[\d\W]+$")
-_LOGIN = regex(r"[a-z0-9._-]+")
 
 
 def declared_name(text: str) -> str | None:
@@ -31,10 +30,6 @@ def declared_name(text: str) -> str | None:
     name = BY_AT_START.sub("", text, 1) if text[:3].lower() not in ("di ", "od ", "av ", "af ") else text
     name = name.strip(" ,;|")
     return name if 1 < len(name) <= 200 and not _ADDRESS.search(name) and not _NOT_NAMES.fullmatch(name) else None
-
-
-def is_login(name: str) -> bool:
-    return bool(_LOGIN.fullmatch(name))
 
 
 def names_in(text: str, fewest_words: int = 2) -> list[str]:

@@ -6,19 +6,19 @@ PATTERNS = {
     # In a class or id: the summary that an editor wrote to stand above the text.
     "lead": (
         r"(?<![a-z])(?:lead|lede|dek|deck|perex|chapo|chapeau|ingress)(?![a-z])|intro|standfirst|summary|abstract"
-        r"|excerpt|teaser|sub-?(?:title|head|line)|description|vorspann|anriss|einleitung|entradilla|bajada|sommario"
+        r"|excerpt|teaser|sub-?(?:title|head|line)|vorspann|anriss|einleitung|entradilla|bajada|sommario"
     ),
     # In a class or id: what surrounds the content on every page of a site.
     "furniture": (
         r"(?<![a-z])(?:nav|ads?|tags|side|more|rail|cmp)(?![a-z])|navi(?:g|\b)|navbar|menu|sidebar|footer|breadcrumb"
         r"|comment(?!ar[yi])|kommentar|disqus|respond|cookie|consent|gdpr|privacy|newsletter|subscri|signup|login"
         r"|share|sharing|social|related|recommend|popular|trending|promo|sponsor|advert|werbung|outbrain|taboola"
-        r"|modal|popup|(?<!elementor-)widget|pagination|pager|toolbar|off-?canvas|dropdown|site-header|topbar"
-        r"|author-?(?:box|bio|info)|about-?(?:the-)?author|copyright|disclaimer|browser"
+        r"|modal|(?<![a-z])popup|(?<!elementor-)(?<!article-)widget|pagination|pager|toolbar|off-?canvas|dropdown|site-header|topbar"
+        r"|author-?(?:box|bio|info)|about-?(?:the-)?author|disclaimer|browser"
     ),
     # In a class or id: small print within the content.
     "small_print": (
-        r"caption|credit|byline|author|(?<![a-z])(?:meta|date|time|note|info|source)(?![a-z])|postmeta|bildunter"
+        r"caption|credit|copyright|byline|author|(?<![a-z])(?:meta|date|time|note|info|source)(?![a-z])|postmeta|bildunter"
         r"|disclosure|affiliate|notice|alert|warning|error|hinweis|legend"
     ),
     # In a paragraph: what sites say whatever the page is about.
@@ -29,7 +29,7 @@ PATTERNS = {
         r"|all rights reserved|alle rechte vorbehalten|tous droits réservés|derechos reservados|©|affiliate.?link"
         r"|privacy policy|datenschutzerklärung|(?:our|unsere[nm]?|notre) newsletter|ad.?blocker"
         r"|^(?:posted|published|updated|filed under|veröffentlicht|publié|publicado|geschrieben) "
-        r"|(?:photo|foto|image|bild|credit|quelle)s?: |this entry was posted|dieser (?:beitrag|eintrag) wurde"
+        r"|(?:photo|foto|image|bild|credit|quelle)s?: |getty images|\((?:dpa|ap photo|photo|foto)\b.{0,40}\)$|this entry was posted|dieser (?:beitrag|eintrag) wurde"
     ),
     # In the class or id of a picture or of what wraps it: the picture that leads the page.
     "lead_image": (
@@ -38,7 +38,8 @@ PATTERNS = {
     ),
     # In the class, id or file name of a picture: never a preview.
     "furniture_image": (
-        r"logo|avatar|(?<![a-z])(?:fav)?icons?(?![a-z])|sprite|emoji|smiley|smilie|spacer|placeholder|spinner|captcha"
+        r"logo|avatar|(?<![a-z])(?:fav)?icons?(?![a-z])|sprite|emoji|smiley|smilie|spacer|spinner|captcha"
         r"|(?<![a-z])(?:blank|pixel|loading|loader|badge|button|btn|rss|transparent|dummy|ads?|1x1)(?![a-z0-9])"
+        r"|placeholder[^ ]*\.[a-z]{3,4}$"
     ),
 }
