@@ -155,9 +155,9 @@ class _XmlLinks:
             self._close_entry()  # Outlines nest.
             self._entry_depth = self._depth
             self._fields = {key.lower(): (self._line, value) for key, value in attributes.items()}
-        elif name == "link" and "href" in attributes:  # Atom.
-            if self._depth == self._entry_depth + 1 and attributes.get("rel", "alternate") == "alternate":
-                self._fields.setdefault("link", (self._line, attributes["href"]))
+        elif name == "link" and self._depth == self._entry_depth + 1 and "href" in attributes:
+            rel = attributes.get("rel", "alternate")  # Atom also links to replies and enclosures.
+            self._fields.setdefault("link" if rel == "alternate" else "other", (self._line, attributes["href"]))
 
     def _characters(self, text: str) -> None:
         if len(self._text) < self._limit:

@@ -147,7 +147,7 @@ SAVED = {
 
 @pytest.mark.parametrize("content", FORMATS.values(), ids=FORMATS)
 def test_format_however_it_was_saved(content, urls):
-    assert {name: urls(save(content)) for name, save in SAVED.items()} == dict.fromkeys(SAVED, [A, B, C])
+    assert {name: urls(save(content)) for name, save in SAVED.items()} == {name: [A, B, C] for name in SAVED}
 
 
 @pytest.mark.parametrize(

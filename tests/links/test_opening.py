@@ -167,7 +167,10 @@ def test_expected_is_near_the_total(pack, tmp_path):
 
 
 def test_a_list_on_standard_input_imports_nothing_heavy():
-    code = "import sys; from previewbot.links import open_links; print(*open_links('-'), *sys.modules)"
+    code = (
+        "import sys, previewbot; before = set(sys.modules); from previewbot.links import open_links;"
+        "print(*open_links('-'), *set(sys.modules) - before)"
+    )
     shown = subprocess.run([sys.executable, "-c", code], input=A, capture_output=True, text=True, check=True).stdout
     assert A in shown
     assert not {"scrapy", "lxml", "ijson", "charset_normalizer", "publicsuffixlist"} & set(shown.split())

@@ -1,0 +1,1 @@
+"""Records made readable: a terminal card, an HTML report, and schemas for databases."""
