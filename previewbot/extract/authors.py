@@ -38,28 +38,23 @@ def linked_data(page: Page) -> Iterator[list[str]]:
 
 
 def microdata(page: Page) -> Iterator[list[str]]:
-    elements = own(page, page.itemprops("author"), 6)
+    elements = list(own(page, page.vicinity.itemprops("author"), 6))
     for first in elements:
         yield [name for each in elements if each.getparent() is first.getparent() for name in _item_names(each)]
 
 
 def profile_links(page: Page) -> Iterator[list[str]]:
     """Links near the headline to the writer's own page."""
-    near = page.elements[max(0, page.start - BEFORE) : page.start + AFTER]
-    links = [
-        each
-        for each in near
-        if each.tag == "a" and ("author" in each.get("rel", "") or _PROFILE.search(each.get("href", "")))
-    ]
-    links = own(page, links)
+    near = page.vicinity.between(-BEFORE, AFTER)
+    links = list(own(page, [each for each in near if each.tag == "a" and _leads_to_profile(each)]))
     for first in links:
-        together = (each for each in links if abs(page.distance(each) - page.distance(first)) < 8)
+        together = (each for each in links if abs(near.index(each) - near.index(first)) < 8)
         yield [name for each in together for name in names_in(text_of(each, 10), 1)]
 
 
 def byline(page: Page) -> Iterator[list[str]]:
     """An element whose class calls it one."""
-    for element in own(page, page.labelled("author", "autor", "byline", "auteur", "writer", "verfasser")):
+    for element in own(page, page.vicinity.labelled("author", "autor", "byline", "auteur", "writer", "verfasser")):
         if element.tag == "article" or _NOT_THE_WRITER.search(label_of(element)):
             continue
         text = text_of(element, 25)
@@ -105,13 +100,12 @@ AUTHOR: Rules = {
 
 
 def find_author(page: Page) -> str | None:
-    """A login name, a first name or a company is the author only where nobody is named in full."""
+    """A login name or a company is the author only where no person is named."""
     last_resort = None
     for author, _ in usable(page, "author", AUTHOR, lambda value: _joined(value, page)):
-        if " " in author and not _ORGANISATION.search(author):
+        if not (author.islower() and " " not in author) and not _ORGANISATION.search(author):
             return author
-        if last_resort is None or (last_resort.islower() and letters(last_resort) == letters(author)):
-            last_resort = author
+        last_resort = last_resort or author
     return last_resort
 
 
@@ -126,6 +120,10 @@ def _without_site(text: str, page: Page) -> str:
     parts = _SEPARATOR.split(text)
     kept = [part for part in parts if letters(part) not in page.site_names]
     return text if len(kept) == len(parts) else ", ".join(kept)
+
+
+def _leads_to_profile(link: Element) -> bool:
+    return "author" in link.get("rel", "") or bool(_PROFILE.search(link.get("href", "")))
 
 
 def _item_names(element: Element) -> list[str]:

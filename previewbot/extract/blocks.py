@@ -10,7 +10,7 @@ from previewbot.extract.layout import Layout, Place, is_hidden
 from previewbot.extract.parsing import BLOCK_TAGS, Element
 
 MAX_STEPS = 40_000
-ENOUGH_PARAGRAPHS = 8  # After the headline. No later one can be the first.
+ENOUGH_PARAGRAPHS = 6  # After the headline. No later one can be the first.
 PARAGRAPH_LENGTH = 70
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -74,7 +74,7 @@ class _Reader:
                         self.end_block()
                     after_break = True
                     self.pieces.append(" ")
-                if tag in _SKIPPED or (tag == "span" and is_hidden(element)):
+                if tag in _SKIPPED or (tag == "span" and is_hidden(element)) or (tag == "ul" and self.is_menu(element)):
                     walk.skip_subtree()
                     continue
                 text = element.text
@@ -93,6 +93,11 @@ class _Reader:
                 self.pieces.append(" ")
         self.end_block()
 
+    def is_menu(self, items: Element) -> bool:
+        """Menus are most of a page's elements, so they are passed over unread."""
+        place = self.layout.place(items)
+        return place.furniture or place.hidden or (self.before_headline and place.shared < place.depth)
+
     def end_block(self) -> None:
         if not self.pieces:
             return
@@ -100,7 +105,7 @@ class _Reader:
         linked, self.linked, self.pieces = self.linked, 0, []
         element, previous = self.open[-1], self.previous
         self.previous = element
-        if not text or (linked >= len(text) and len(text) < 40):  # Menus are most of a page's blocks.
+        if not text or (linked >= len(text) and len(text) < 40):
             return
         if not (place := self.layout.place(element)).hidden:
             density = min(1, linked / len(text))

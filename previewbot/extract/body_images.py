@@ -11,10 +11,11 @@ from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
 from previewbot.extract.rules import Graders, ranked
 from previewbot.extract.trackers import is_tracker
+from previewbot.extract.vicinity import REACH_AFTER
 from previewbot.urls import Url
 
 MAX_TAGS = 300
-MAX_PICTURES = 16  # After the headline.
+MAX_PICTURES = 8  # On each side of the headline.
 PLAUSIBLE = 0.25  # Of the best score. The largest of those offered wins, and a teaser can be large.
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url", "data-img", "data-echo")
@@ -31,8 +32,8 @@ class Picture:
     width: int | None  # As the markup claims.
     height: int | None
     wrappers: list[Element]  # Its nearest ancestors.
-    distance: int  # See Page.distance.
-    rank: int = 0  # How many pictures stand between it and the headline.
+    distance: int  # In elements from the headline; negative before it.
+    rank: int  # How many pictures stand between it and the headline.
 
 
 def position(picture: Picture, page: Page) -> float:
@@ -99,22 +100,24 @@ def likeliest_pictures(page: Page) -> Iterator[tuple[str, str | None]]:
 
 
 def _pictures(page: Page) -> list[Picture]:
-    before: list[Picture] = []
-    after: list[Picture] = []
-    seen = set()
-    for element in islice(page.root.iter("img", "amp-img"), MAX_TAGS):
-        if (picture := _picture(element, page)) and (picture.url, picture.distance < 0) not in seen:
-            seen.add((picture.url, picture.distance < 0))
-            (before if picture.distance < 0 else after).append(picture)
-            if len(after) == MAX_PICTURES:
+    """Those around the headline or, if there are none, any."""
+    tags = list(islice(page.root.iter("img", "amp-img"), MAX_TAGS))
+    near = [(distance, tag) for tag in tags if (distance := page.vicinity.distance(tag)) is not None]
+    after, before = [pair for pair in near if pair[0] >= 0], [pair for pair in reversed(near) if pair[0] < 0]
+    return _outwards(after, page) + _outwards(before, page) or _outwards([(REACH_AFTER, tag) for tag in tags], page)
+
+
+def _outwards(tags: list[tuple[int, Element]], page: Page) -> list[Picture]:
+    found: dict[Url, Picture] = {}
+    for distance, element in tags:
+        if picture := _picture(element, distance, len(found), page):
+            found.setdefault(picture.url, picture)
+            if len(found) == MAX_PICTURES:
                 break
-    for side in before[::-1], after:
-        for rank, picture in enumerate(side):
-            picture.rank = rank
-    return after + before
+    return list(found.values())
 
 
-def _picture(element: Element, page: Page) -> Picture | None:
+def _picture(element: Element, distance: int, rank: int, page: Page) -> Picture | None:
     """None for page furniture."""
     width, height = clean_size(element.get("width")), clean_size(element.get("height"))
     wrappers = list(islice(element.iterancestors(), 4))
@@ -128,7 +131,7 @@ def _picture(element: Element, page: Page) -> Picture | None:
     own = f"{label_of(element)} {label_of(shown)} {url.path.rpartition('/')[2][-100:].lower()}"
     if page.tuning.pattern("furniture_image").search(own) or url.domain.endswith("gravatar.com"):
         return None
-    return Picture(element, url, width, height, wrappers, page.distance(element))
+    return Picture(element, url, width, height, wrappers, distance, rank)
 
 
 def _addresses(element: Element) -> Iterator[str | None]:

@@ -16,17 +16,17 @@ _FOREIGN = regex(
 )
 
 
-def own(page: Page, elements: Iterable[Element], limit: int = 12) -> list[Element]:
+def own(page: Page, elements: Iterable[Element], limit: int = 12) -> Iterator[Element]:
     """Those that belong to the page's content, nearest to the headline first."""
-    distances = ((page.distance(element), element) for element in elements)
-    nearest = sorted(distances, key=lambda pair: pair[0] if pair[0] >= 0 else -2 * pair[0])[:limit]
-    return [element for distance, element in nearest if _is_own(page, element, distance)]
+    distances = ((page.vicinity.distance(element), element) for element in elements)
+    within = [(distance, element) for distance, element in distances if distance is not None]
+    within.sort(key=lambda pair: pair[0] if pair[0] >= 0 else -2 * pair[0])
+    return (element for distance, element in within[:limit] if _is_own(page, element, distance))
 
 
 def lines_near_headline(page: Page) -> Iterator[tuple[str, Element]]:
     """The short runs of text in an article's header, each with the element that holds it."""
-    start, elements = page.start, page.elements
-    near = elements[start : start + AFTER] + elements[max(0, start - BEFORE) : start][::-1]
+    near = page.vicinity.between(0, AFTER) + page.vicinity.between(-BEFORE, 0)[::-1]
     return (line for line in short_lines(near) if line[1] is not page.headline)
 
 
@@ -59,11 +59,9 @@ def _is_own(page: Page, element: Element, distance: int) -> bool:
         return False
     if -BEFORE <= distance <= AFTER:
         return True
-    if distance < -3 * BEFORE:
-        return False
     # Further off, an <article> that does not hold the headline is another page's teaser.
     article = next(element.iterancestors("article"), None)
     if article is None or page.headline is None:
         return True
     place = page.layout.place(article)
-    return place.shared == place.depth or page.distance(article) <= AFTER
+    return place.shared == place.depth or (page.vicinity.distance(article) or 0) <= AFTER

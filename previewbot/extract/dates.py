@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 
 from previewbot.extract.cleaning import text_of
 from previewbot.extract.credits import AFTER, is_foreign, lines_near_headline, own, short_lines
@@ -32,10 +31,12 @@ def linked_data(page: Page) -> Iterator[str]:
 
 
 def microdata(page: Page) -> Iterator[str]:
+    for tag in page.tags["meta"]:
+        if (name := tag.get("itemprop")) and name.lower() == "datepublished":
+            yield tag.get("content") or tag.get("datetime", "")
     for name in "datepublished", "uploaddate", "datecreated":
-        for element in islice(page.itemprops(name), 3):
-            if element.tag == "meta" or own(page, [element]):
-                yield element.get("content") or element.get("datetime") or element.get("title") or text_of(element)
+        for element in own(page, page.vicinity.itemprops(name), 3):
+            yield element.get("content") or element.get("datetime") or element.get("title") or text_of(element)
 
 
 def url_day(page: Page) -> Iterator[datetime]:
@@ -60,7 +61,7 @@ def dateline(page: Page) -> Iterator[datetime]:
 
 def labelled(page: Page) -> Iterator[datetime]:
     """An element whose class calls it a date or a post's details."""
-    elements = page.labelled("date", "datum", "time", "meta", "publish", "posted", "byline", "created", "submitted")
+    elements = page.vicinity.labelled("date", "datum", "time", "meta", "publish", "posted", "byline", "created", "submitted")
     for element in sorted(own(page, elements), key=_is_revision):
         label = label_of(element)
         if _DATE_LABEL.search(label) and not _NOT_PUBLICATION.search(label):
@@ -71,9 +72,9 @@ def labelled(page: Page) -> Iterator[datetime]:
 
 def worded(page: Page) -> Iterator[datetime]:
     """ "Published on 3 May 2020", further from the headline."""
-    for line, element in short_lines(page.elements[page.start + AFTER : page.start + 300]):
+    for line, element in short_lines(page.vicinity.between(AFTER, 200)):
         found = find_day(line, _is_month_first(page))
-        if found and _PUBLISHED.search(line[: found[1]]) and own(page, [element]):
+        if found and _PUBLISHED.search(line[: found[1]]) and list(own(page, [element])):
             yield from _guessed(page, line[found[1] : found[2]])
 
 

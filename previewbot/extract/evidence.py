@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from lxml import etree
+
 from previewbot.extract.cleaning import NOT_TEXT, text_of
 from previewbot.extract.lazy import once
 from previewbot.extract.page import Page
@@ -37,8 +39,13 @@ class Evidence:
     def is_thin(self) -> bool:
         """Cheap, because every page is asked; all dearer questions are put only to the few that are."""
         root = self.page.root
-        if _reaches_wordy(islice(root.iter("p"), 100)):
-            return False
+        length = 0
+        for paragraph in islice(root.iter("p"), 60):
+            text = paragraph.text or ""
+            if len(paragraph) and len(text) > 20:
+                text = etree.tostring(paragraph, method="text", encoding="unicode", with_tail=False)
+            if (length := length + len(text.strip())) > WORDY:
+                return False
         return not _reaches_wordy(islice(root.iter(), 20_000))
 
     @once

@@ -15,7 +15,7 @@ MAX_HTML = 50_000
 
 
 def find_oembed_link(page: Page) -> str | None:
-    links = (link for link in page.tags["link"] if "json+oembed" in (link.get("type") or "").lower())
+    links = (link for link in page.links("alternate") + page.links("alternative") if "json+oembed" in (link.get("type") or "").lower())
     return next((str(url) for link in links if (url := page.resolve(link.get("href")))), None)
 
 

@@ -1,10 +1,6 @@
 """One parsed page, as rules see it. Each view is worked out on first use, so an unwanted field costs nothing."""
 
-from bisect import bisect
-from collections.abc import Iterator
-from itertools import accumulate, islice
-
-from lxml import etree
+from itertools import islice
 
 from previewbot.extract.blocks import Block, read_blocks
 from previewbot.extract.cleaning import clean_text, clean_url, letters
@@ -16,14 +12,13 @@ from previewbot.extract.results import Answer, OEmbed
 from previewbot.extract.site_names import declared_names, signatures
 from previewbot.extract.structured import LinkedData, aliased_open_graph
 from previewbot.extract.tuning import Tuning
+from previewbot.extract.vicinity import Vicinity
 from previewbot.urls import Url, parse_url
 
 MAX_TAGS = 20_000  # Of <meta>, <link> and their like, wherever they stand.
-MAX_ELEMENTS = 20_000  # Bylines and lead pictures are looked for among the first elements only.
 
 _HOME_PATH = regex(r"(?i)/(?:[a-z]{2}(?:[-_][a-z]{2})?(?:/|$))?(?:(?:index|default|home)(?:\.[a-z]{3,5})?/?)?")
 _HOME_QUERY = regex(r"\??(?:(?:utm_\w+|ref|source|fbclid|gclid|lang|hl|locale|from)=[^&]*(?:&|$))*")
-_ITEMPROPS = etree.XPath("descendant::*/@itemprop")
 
 
 def is_home(url: Url) -> bool:
@@ -43,42 +38,35 @@ class Page:
         }
         for element in islice(self.root.iter(*self.tags), MAX_TAGS):
             self.tags[element.tag].append(element)
+        self._resolved: dict[str, Url | None] = {url: self.url} if self.url else {}
         self._headings: dict[str, list[Heading]] = {}
 
     def meta(self, *keys: str) -> list[str]:
         """The contents of the meta tags with these lower-case names, in the order of the names."""
-        return [content for key in keys for content in self._meta_by_key.get(key, ())]
+        by_key = self._meta_by_key
+        found: list[str] = []
+        for key in keys:
+            if key in by_key:
+                found += by_key[key]
+        return found
 
     def links(self, rel: str) -> list[Element]:
         """The <link> elements that have this word in their `rel`."""
         return [link for words, link in self._links if rel in words and rel in words.split()]
 
     def resolve(self, value: object) -> Url | None:
-        return clean_url(value, self._base)
-
-    def labelled(self, *words: str) -> list[Element]:
-        """The elements that have one of these words anywhere in their class (or, with none, their id)."""
-        labels, ends = self._labels
-        found = set()
-        for word in words:
-            at = -1
-            while (at := labels.find(word, at + 1)) >= 0:
-                found.add(bisect(ends, at))
-        return [self.elements[number] for number in sorted(found)]
-
-    def itemprops(self, name: str) -> Iterator[Element]:
-        """The elements that carry this microdata property, named in lower case."""
-        return (element for names, element in self._itemprops if name in names)
+        """An absolute http(s) URL, or None."""
+        if not isinstance(value, str):
+            return None
+        if value not in self._resolved:  # Pages name their own URL and their picture several times.
+            self._resolved[value] = clean_url(value, self._base)
+        return self._resolved[value]
 
     def headings(self, level: str) -> list[Heading]:
         """The first of the "h1" or the "h2" elements."""
         if level not in self._headings:
             self._headings[level] = [heading(element) for element in self.tags[level][:MAX_HEADINGS]]
         return self._headings[level]
-
-    def distance(self, element: Element) -> int:
-        """How many elements after the headline this one stands; negative before it."""
-        return self._numbers.get(element, MAX_ELEMENTS) - self.start
 
     @once
     def metas(self) -> list[tuple[str, str]]:
@@ -88,10 +76,11 @@ class Page:
             if content := tag.get("content") or tag.get("value"):
                 name, key = tag.get("name"), tag.get("property")
                 if key:
-                    found += [(each, content) for each in key.lower().split()[:4]]
+                    for each in key.lower().split()[:4]:
+                        found.append((each, content))
                 if name and name != key:
                     found.append((name.strip().lower(), content))
-        if not any(key == "og:title" for key, _ in found):
+        if "og:title" not in dict(found):
             found += aliased_open_graph(self.root)
         return found
 
@@ -133,16 +122,12 @@ class Page:
         return read_blocks(self.root, self.headline, self.layout)
 
     @once
-    def elements(self) -> list[Element]:
-        return list(islice(self.root.iter(), MAX_ELEMENTS))
-
-    @once
-    def start(self) -> int:
-        """Where the content begins in `elements`."""
+    def vicinity(self) -> Vicinity:
+        """What stands around the headline or, with none, around the first paragraph."""
         anchor = self.headline
         if anchor is None:
-            anchor = next((block.element for block in self.blocks if block.is_paragraph), None)
-        return self._numbers.get(anchor, 0)
+            anchor = next((block.element for block in self.blocks if block.is_paragraph), self.root.find("body"))
+        return Vicinity(self.root if anchor is None else anchor)
 
     @once
     def _meta_by_key(self) -> dict[str, list[str]]:
@@ -159,18 +144,3 @@ class Page:
     def _base(self) -> Url | None:
         href = next((base.get("href") for base in self.tags["base"] if base.get("href") is not None), None)
         return clean_url(href, self.url) or self.url
-
-    @once
-    def _numbers(self) -> dict[Element, int]:
-        return dict(zip(self.elements, range(MAX_ELEMENTS), strict=False))
-
-    @once
-    def _labels(self) -> tuple[str, list[int]]:
-        """All labels in one string, which str.find searches far faster than a loop could, and where each ends."""
-        labels = [(element.get("class") or element.get("id") or "").lower() for element in self.elements]
-        return "".join(labels), list(accumulate(map(len, labels)))
-
-    @once
-    def _itemprops(self) -> list[tuple[list[str], Element]]:
-        values: Element = _ITEMPROPS(self.root)
-        return [(value.lower().split(), value.getparent()) for value in values[:1000]]

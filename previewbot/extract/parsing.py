@@ -3,12 +3,11 @@
 import codecs
 import re
 from collections import Counter
-from functools import cache
 from typing import Any, TypeAlias
 
 from lxml import etree
 
-Element: TypeAlias = Any  # lxml.html.HtmlElement, whose stubs leave out most of what it can do.
+Element: TypeAlias = Any  # An lxml element. Its stubs leave out most of what it can do.
 
 BLOCK_TAGS = frozenset(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure
@@ -61,7 +60,6 @@ def _parse(source: bytes) -> tuple[Element, bool]:
     parser: Any = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )
-    parser.set_element_class_lookup(_html_elements())
     try:
         root = etree.fromstring(source, parser)
     except etree.XMLSyntaxError:
@@ -84,11 +82,3 @@ def _without_runaway_tags(source: bytes, root: Element) -> bytes:
             names = "|".join(map(re.escape, sorted(tags))).encode()
             source = re.sub(rb"(?i)</?(?:%b)(?:[\s/][^<>]*+)?>" % names, stand_in, source)
     return source
-
-
-@cache
-def _html_elements() -> Any:
-    """extruct needs lxml.html's elements, but lxml.html's own look-up calls Python for each of them."""
-    from lxml.html import HtmlElement
-
-    return etree.ElementDefaultClassLookup(element=HtmlElement)

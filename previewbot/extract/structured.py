@@ -1,8 +1,9 @@
 """JSON-LD, microdata and OpenGraph prefixes, read by extruct from the one parsed tree."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import count, islice
+from types import SimpleNamespace
 from typing import Any
 
 from previewbot.extract.cleaning import text_of, unescaped
@@ -34,12 +35,8 @@ class LinkedData:
         self.nodes = list(islice(_flattened(_blocks(scripts)), MAX_NODES))
         self._by_id = {node["@id"]: node for node in self.nodes if isinstance(node.get("@id"), str) and len(node) > 1}
         self._types = [types_of(node) for node in self.nodes]
-        self.subjects = [
-            node
-            for subject in _SUBJECTS
-            for node, types in zip(self.nodes, self._types, strict=True)
-            if any(map(subject.fullmatch, types))
-        ]
+        ranks = [min(map(_subject_rank, types), default=len(_SUBJECTS)) for types in self._types]
+        self.subjects = [self.nodes[at] for rank, at in sorted(zip(ranks, count())) if rank < len(_SUBJECTS)]
 
     def of_type(self, *names: str) -> list[Node]:
         return [node for node, types in zip(self.nodes, self._types, strict=True) if not types.isdisjoint(names)]
@@ -83,11 +80,18 @@ def aliased_open_graph(root: Element) -> Iterator[tuple[str, str]]:
     head = root.find("head")
     if head is None or not (root.get("prefix") or head.get("prefix")):
         return
-    for graph in islice(extruct_module("opengraph").OpenGraphExtractor().extract_items(root), 1):
+    # extruct expects the `head` of lxml.html, whose elements cost twice as much to make as plain ones.
+    document = SimpleNamespace(xpath=root.xpath, head=head)
+    for graph in islice(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), 1):
         for key, value in graph["properties"]:
             prefix, _, name = key.partition(":")
             if prefix != "og" and graph["namespace"][prefix].endswith("//ogp.me/ns#"):
                 yield f"og:{name.lower()}", value
+
+
+@lru_cache(maxsize=256)
+def _subject_rank(name: str) -> int:
+    return next((rank for rank, subject in enumerate(_SUBJECTS) if subject.fullmatch(name)), len(_SUBJECTS))
 
 
 def _blocks(scripts: Iterable[Element]) -> Iterator[Any]:
@@ -119,7 +123,7 @@ def _flattened(items: Iterable[Any], depth: int = 0) -> Iterator[Node]:
     for item in items:
         if isinstance(item, dict):
             yield item
-            if depth < 3:
+            if depth < 3 and ("@graph" in item or "mainEntity" in item):
                 yield from _flattened(_listed(item.get("@graph")) + _listed(item.get("mainEntity")), depth + 1)
         elif isinstance(item, list) and depth < 3:
             yield from _flattened(item, depth + 1)
