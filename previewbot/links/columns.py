@@ -42,14 +42,15 @@ _ASIDE_WORDS = re.compile(
     r"|attachment|embed|author|user|owner|profile|reaction|mention|referr?er|tag|highlight"
     r"|title|titel|titre|name|note|comment|description|excerpt|summary|selection|extended)s?"
 )
-_LAST = 1000
+_ASIDE_PARTS = ("origin.", "feed.", "canonical.", "enclosure.", "visual.")  # In feed readers' JSON.
+_LAST = 1000  # A level below every real one.
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 
 
 @lru_cache(1024)
 def judge_name(name: str) -> Name:
     words = [word.lower() for word in _WORDS.findall(name[:100])]
-    if any(_ASIDE_WORDS.fullmatch(word) for word in words):
+    if name.startswith(_ASIDE_PARTS) or any(_ASIDE_WORDS.fullmatch(word) for word in words):
         return Name.ASIDE
     last = re.sub(r"[\W_]", "", name[:100].rpartition(".")[2].lower())
     return _NAMES.get(last, Name.COMPOUND if _LINK_WORDS.intersection(words) else Name.UNKNOWN)

@@ -12,10 +12,12 @@ _PUNCTUATION = "`«»“”„‘’‹›…—、。〈-】〔-〟！（），
 _EMOJI = "\u2190-\u21ff\u2300-\u23ff\u2500-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff"
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Scripts whose words touch a link.
 
-# Mistyped schemes (http:/x, https//x) count, so that the link gets its invalid_url record.
-_ALONE = re.compile(rf"(?i:https?)(?::|//)[^{_NEVER}\"]+")
+# Mistyped links (http:/x, https//x, http://a b.test) count, so that they get their invalid_url record.
+_ALONE = re.compile(
+    rf'(?i:https?)(?:(?::|//)(?:[^{_NEVER}"]++|(?<=[=+])["<][^{_NEVER}"]*+[">])++|://[\w-]*+ [\w-]++\.[^{_NEVER}]++)'
+)
 _FILE_WITH_SPACES = re.compile(
-    r"(?i:https?)://[^\s/]+/[\w%/.()& -]+\.(?i:pdf|docx?|xlsx?|pptx?|html?|jpe?g|png|mp[34])"
+    r"(?i:https?)://[\w.:-]+/[\w%/.()& -]+\.(?i:pdf|docx?|xlsx?|pptx?|html?|jpe?g|png|mp[34])"
 )
 _SENTENCE = re.compile(rf"[{_PUNCTUATION.replace('’', '').replace('—', '')}を]|[a-zA-Z0-9][{_EMOJI}]+$")
 _TAIL = rf"[^{_NEVER}\"{_PUNCTUATION}{_EMOJI}]"

@@ -116,7 +116,9 @@ class _Layout:
                     column.values.append(value)
         if not columns:
             raise WrongCall(f"{stream.name} holds no http(s) link.")
-        name = _column_of_array(records, wanted.url)
+        # The user may name one of the arrays of plain values, which have no key.
+        self._array = wanted.url if any(each.kind == wanted.url and "" in each.fields for each in records) else None
+        name = "" if self._array else wanted.url
         self._level, self._url = list(columns)[url_column([*columns.values()], name, stream.name, not stream.complete)]
         beside = [column for (level, _), column in columns.items() if level == self._level]
         self._id = None if wanted.id is None else beside[named_column(beside, wanted.id, stream.name)].name
@@ -130,15 +132,9 @@ class _Layout:
         for record in records:
             if isinstance(record, Skipped):
                 yield record
-            elif record.level == self._level:
+            elif record.level == self._level and self._array in (None, record.kind):
                 if url := cell_url(record.fields.get(self._url)):
                     value = None if self._id is None else record.fields.get(self._id)
                     yield Link(record.line, None if value is None else row_id(str(value)), url)
                 elif record.kind in self._kinds and not record.is_folder:
                     yield Skipped(record.line, NO_LINK)
-
-
-def _column_of_array(records: list[Record], wanted: str | None) -> str | None:
-    """In {"links": ["…", "…"]} the values have no key, and the user names the array."""
-    bare = any(record.kind == wanted and "" in record.fields for record in records)
-    return "" if bare else wanted

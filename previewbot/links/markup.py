@@ -111,13 +111,15 @@ def read_xml(stream: Stream) -> Iterator[Found]:
     except expat.ExpatError as error:
         yield from reader.take()
         line = error.lineno + reader.blank_lines
-        raise WrongCall(f"{stream.name} is not valid XML at line {line}: {expat.ErrorString(error.code)}.") from None
+        cause = expat.ErrorString(error.code).replace("(invalid token)", "(often an & that should be &amp;)")
+        raise WrongCall(f"{stream.name} is not valid XML at line {line}: {cause}.") from None
 
 
 class _XmlLinks:
     def __init__(self, limit: int) -> None:
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
+        self.parser.UseForeignDTD(True)  # Passes over the &nbsp; of feeds. No DTD is ever fetched.
         self.parser.StartElementHandler = self._root
         self.parser.EndElementHandler = self._end
         self.parser.CharacterDataHandler = self._characters

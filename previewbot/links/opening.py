@@ -80,15 +80,14 @@ class _FileLinks:
         return max(round(self._links / share), self._links) if share else None
 
     def _numbered(self, wanted: Wanted) -> Iterator[Found]:
-        """Links that share a line, as in minified JSON, take the next free numbers."""
+        """Rows that share a line, as in minified JSON, take the next free numbers."""
         last = 0
         with closing(self._stream):
             for found in _read(self._stream, wanted):
-                if isinstance(found, Link):
-                    if found.line <= last:
-                        found = Link(last + 1, found.id, found.url)
-                    last = found.line
-                    self._links += 1
+                if found.line <= last:
+                    found = found._replace(line=last + 1)
+                last = found.line
+                self._links += isinstance(found, Link)
                 yield found
         self._done = True
         if not self._links:

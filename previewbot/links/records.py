@@ -58,7 +58,7 @@ class Flattener:
             elif role == "array" or (role != "pieces" and key[:1].isdigit() and _ID_KEY.fullmatch(key)):
                 if event == "string":
                     done.append(element := _element(record, path, line))
-                    element.fields[_prefix(path).rstrip(".")] = value
+                    element.fields[_value_key(path)] = value
             elif role == "pieces":
                 if event == "string" and len(record.fields[path]) < 2**16 and (key != "type"):
                     record.fields[path] += f" {value}"
@@ -92,7 +92,14 @@ def _element(holder: Record, array: str, line: int) -> Record:
 
 def _prefix(array: str) -> str:
     """What lies in `images` or `embeds` says so in its keys."""
-    return array.rstrip(".") + "." if array and judge_name(array) is Name.ASIDE else ""
+    prefix = array.rstrip(".") + "."
+    return prefix if array and judge_name(prefix) is Name.ASIDE else ""
+
+
+def _value_key(array: str) -> str:
+    """Arrays whose names say nothing, as in {"work": […], "home": […]}, make one column together."""
+    name = array.rstrip(".")
+    return "" if judge_name(name) is Name.UNKNOWN else name
 
 
 def events_of(value: Any) -> Iterator[Event]:

@@ -66,7 +66,7 @@ class Table:
         count = self.width if header and header.named else max(self.width, widest)
         columns = [
             Column(
-                names[at] if at < len(names) and names[at] else str(at + 1),
+                names[at] if at < len(names) and names[at] and names[at] not in names[:at] else str(at + 1),
                 [cells[at] if at < len(cells) else "" for cells in body],
             )
             for at in range(count)

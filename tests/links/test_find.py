@@ -17,6 +17,7 @@ TEXTS = {
     "alone keeps its mark": (f"{A}_Inc.", f"{A}_Inc."),
     "alone with a list's comma": (f"{A},", A),
     "alone in quotes": (f'"{A}?a=1,2"', f"{A}?a=1,2"),
+    "alone with a quoted query": (f'{A}?q="a"&b=1', f'{A}?q="a"&b=1'),
     "python list": (f"  '{A}',", A),
     "apostrophe": (f"read {A}'s_end today", f"{A}'s_end"),
     "curly quotes": (f"“{A}”", A),
@@ -47,7 +48,15 @@ TEXTS = {
     "later line": (f"hello\nsee {A}", A),
     "after talk of schemes": (f"use https://, as in {A}", A),
 }
-INVALID = ["http://a.test:99999/", "http://[oops", "http://0x7f.1/", "http:/a.test", "https//a.test", A + "a" * 9000]
+INVALID = [
+    "http://a.test:99999/",
+    "http://a b.test/",
+    "http://[oops",
+    "http://0x7f.1/",
+    "http:/a.test",
+    "https//a.test",
+    A + "a" * 9000,
+]
 NOT_LINKS = ["", "n/a", "3.14", "v1.2.3", "me@a.test", "kelp.pdf", "README.md", "ftp://a.test/x", "mailto:me@a.test"]
 
 

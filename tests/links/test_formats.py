@@ -103,6 +103,15 @@ JSON = {
             ],
         }
     ),
+    "columns": json.dumps({"url": [A, B, C], "source": [OTHER] * 3}),
+    "feed reader": json.dumps(
+        {
+            "items": [
+                {"origin": {"htmlUrl": OTHER}, "canonical": [{"href": url}], "alternate": [{"href": url}]}
+                for url in (A, B, C)
+            ]
+        }
+    ),
     "jq output": "\n".join(map(pretty, LEAVES)),
     "lines": each('{"id":NUM,"url":"URL","score":NaN}'),
     "lines, nested": each(f'{{"text":"see {OTHER}","meta":{{"url":"URL"}}}}'),
@@ -118,7 +127,7 @@ MARKUP = {
     "sitemap": '\n<?xml version="1.0"?><urlset>' + xml(f"<url><loc>URL</loc><i:loc>{ICON}</i:loc></url>") + "</urlset>",
     "prefixed sitemap": "<s:urlset>" + xml("<s:url><s:loc>URL</s:loc></s:url>") + "</s:urlset>",
     "rss": f"<rss><channel><link>{OTHER}</link>"
-    + xml(f'<item><guid>{OTHER}</guid><link>URL</link><enclosure url="{ICON}"/></item>')
+    + xml(f'<item><title>&nbsp;</title><guid>{OTHER}</guid><link>URL</link><enclosure url="{ICON}"/></item>')
     + "</channel></rss>",
     "atom": f'<feed><link href="{OTHER}"/>'
     + xml(f'<entry><link rel="replies" href="{OTHER}"/><link href="URL"/></entry>')

@@ -52,7 +52,7 @@ PLACES = {
         {"url_column": "by.url", "id_column": "by.id"},
         [Link(2, str(BIG), B)],
     ),
-    "named array": (f'{{"links":["{A}"]}}', {"url_column": "links"}, [Link(1, None, A)]),
+    "named array": (f'{{"work":["{A}"],"home":["{B}"]}}', {"url_column": "work"}, [Link(1, None, A)]),
     "one line": (f'["{A}","{B}"]', {}, [Link(1, None, A), Link(2, None, B)]),
     "xml": (f"\n<urlset>\n<url>\n<loc>{A}</loc></url></urlset>", {}, [Link(4, None, A)]),
     "html": (f'<dl>\n<a href="place:x">\n<a href="{A}">', {}, [Skipped(2, "no link"), Link(3, None, A)]),
