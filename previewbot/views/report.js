@@ -53,6 +53,7 @@ function drawCard(card) {
   }
   for (const name of ["image", "favicon"]) {
     const picture = part(name);
+    picture.onload = () => picture.classList.add("loaded");
     picture.onerror = () => picture.remove();
     if (card[name]) picture.src = card[name];
     else picture.remove();

@@ -1,5 +1,6 @@
 """The schemas fit real records, by the very commands of docs/schemas.md."""
 
+import gzip
 import json
 import os
 import re
@@ -19,16 +20,18 @@ from tests.web import picture
 
 DOCS = (Path(__file__).parents[2] / "docs/schemas.md").read_text(encoding="utf-8")
 FEED = lines([full(), failed(), odd()])
+PLAIN = "FROM 'previews.jsonl'"
 
 
 def documented(section, language):
     return re.search(rf"## {section}\n.*?```{language}\n(.*?)```", DOCS, re.S)[1]
 
 
-def follow(section, folder, **variables):
+def follow(script, folder, **variables):
     (folder / "previews.jsonl").write_bytes(FEED)
+    (folder / "previews.jsonl.gz").write_bytes(gzip.compress(FEED))
     env = os.environ | variables | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["bash", "-eo", "pipefail", "-c", documented(section, "sh")], cwd=folder, env=env, check=True)
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env, check=True)
 
 
 @pytest.fixture
@@ -61,7 +64,7 @@ def test_a_wrong_record_is_not_valid(change, validator):
 
 
 def test_duckdb(tmp_path, monkeypatch):
-    follow("DuckDB", tmp_path)
+    follow(documented("DuckDB", "sh"), tmp_path)
     monkeypatch.chdir(tmp_path)
     database = duckdb.connect("previews.duckdb")
     query = "SELECT title, image.alt, warnings, epoch(published_at) FROM previews ORDER BY line DESC"
@@ -69,8 +72,9 @@ def test_duckdb(tmp_path, monkeypatch):
     assert sorted(database.sql(documented("DuckDB", "sql")).fetchall()) == [("not_found", 1), ("ok", 2)]
 
 
-def test_postgres(tmp_path, postgres):
-    follow("PostgreSQL", tmp_path, DATABASE_URL=postgres)
+@pytest.mark.parametrize("source", [PLAIN, re.search("`(FROM PROGRAM .*?)`", DOCS)[1]])
+def test_postgres(source, tmp_path, postgres):
+    follow(documented("PostgreSQL", "sh").replace(PLAIN, source), tmp_path, DATABASE_URL=postgres)
     with psycopg.connect(postgres) as database:
         kept = database.execute("SELECT record FROM preview_lines ORDER BY record->'line'").fetchall()
         query = "SELECT title, image->>'alt', warnings, image IS NULL FROM previews ORDER BY line DESC"
