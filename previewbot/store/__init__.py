@@ -16,6 +16,7 @@ def open_store(target: str, options: Options, variant: Mapping[str, object]) -> 
     """Open a SQLite path or a database URL, making our tables if need be.
 
     `variant` holds the settings that change results: a result made under others does not answer this run.
+    Its `access` entry counts for failures only.
     """
     # A run with no store does not pay for importing SQLAlchemy.
     from previewbot.store.database import Database

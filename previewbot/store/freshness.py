@@ -34,8 +34,10 @@ class Scope:
             "scope_fields": sum(1 << _FIELDS.index(key) for key in options.fields),
             "scope_render": _RENDER.index(options.render),
             "scope_theme": _THEME.index(options.theme) if "theme_color" in options.fields else 0,
-            "scope_settings": number_for(json.dumps(variant, sort_keys=True, default=str)),
+            "scope_settings": _digest({name: value for name, value in variant.items() if name != "access"}),
         }
+        # Settings of access change no preview, but someone who has just allowed a network expects another try.
+        self.failure_columns = self.columns | {"scope_settings": _digest(variant)}
 
     def reusable(self, previews: sa.FromClause, now: float) -> Condition:
         """If the page has not changed, the stored result is the one that this run would get."""
@@ -45,7 +47,7 @@ class Scope:
             stored.scope_fields.bitwise_and(asked["scope_fields"]) == asked["scope_fields"],
             stored.scope_render >= asked["scope_render"],
             stored.scope_theme >= asked["scope_theme"],
-            stored.scope_settings == asked["scope_settings"],
+            stored.scope_settings.in_([asked["scope_settings"], self.failure_columns["scope_settings"]]),
             _not_yet(stored.image_due_at, now) if wants_image else sa.true(),
         )
 
@@ -86,6 +88,10 @@ def time_text(seconds: float) -> str:
 def number_for(text: str) -> int:
     """A digest that fits a bigint and a file offset."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
+
+
+def _digest(variant: Mapping[str, object]) -> int:
+    return number_for(json.dumps(variant, sort_keys=True, default=repr))
 
 
 def _not_yet(moment: sa.ColumnElement[str], now: float) -> Condition:

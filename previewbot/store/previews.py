@@ -90,7 +90,7 @@ class Store:
             # A 304 must never confirm a wall or an error page.
             "etag": _validator(result.etag) if record.status == "ok" else None,
             "last_modified": _validator(result.last_modified) if record.status == "ok" else None,
-            **self.scope.columns,
+            **(self.scope.columns if record.status == "ok" else self.scope.failure_columns),
             **{name: plain.read(record) for name, plain in PLAIN.items()},
         }
         if result.remembered and stored:  # A 304 confirms all that is stored, whatever this run asked for.

@@ -114,6 +114,14 @@ def test_a_result_answers_only_runs_that_it_covers(memory, first, second, covere
     assert (known.fresh, known.etag) == ((True, '"1"') if covered else (False, None))
 
 
+def test_other_settings_of_access_retry_only_the_failures(memory):
+    before, after = {"variant": {"access": "public"}}, {"variant": {"access": "intranet"}}
+    memory.save(before, status="private_address")
+    assert (memory.recall(**before).fresh, memory.recall(**after).fresh) == (True, False)
+    memory.save(after, title="Wiki")
+    assert memory.recall(**before).fresh
+
+
 def test_every_content_key_has_a_place_in_the_scope():
     assert set(freshness._FIELDS) == CONTENT_KEYS
 

@@ -1,0 +1,154 @@
+"""`previewbot enrich` through the real command: what it reads, fetches and stores."""
+
+import json
+import random
+import uuid
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from previewbot.store.enrich.table import PAGE_ROWS
+from previewbot.urls import shard_of
+from tests.web import Reply
+
+JOIN = "SELECT p.status, p.title FROM links l LEFT JOIN previewbot_previews p ON p.url = l.url ORDER BY l.id"
+
+
+@pytest.fixture(autouse=True)
+def titled_by_path(web):
+    web.fallback = lambda request: f"<title>Page {request.path[1:20]}</title>"
+    web.routes["/robots.txt"] = web.routes["/favicon.ico"] = Reply(status=404)
+
+
+def pages_asked(web):
+    return [request.path for request in web.requests if request.path not in ("/robots.txt", "/favicon.ico")]
+
+
+def test_every_spelling_can_be_joined_and_is_fetched_once(enrich, web, db):
+    bare = web.url("/bare", "https").removeprefix("https://")
+    long = web.url("/long?" + random.Random(1).randbytes(3500).hex())
+    db.links([web.url("/a"), None, web.url("/a"), bare, "", f" {web.url('/b')}\n", "n/a", long, web.url("gone.test/")])
+    run = enrich(db, "-O", "out.jsonl")
+    assert db(JOIN) == [
+        *[("ok", "Page a"), (None, None), ("ok", "Page a"), ("ok", "Page bare"), (None, None)],
+        *[("ok", "Page b"), ("invalid_url", None), ("ok", "Page long"), ("dns_error", None)],
+    ]
+    assert sorted(pages_asked(web)) == ["/a", "/b", "/bare", "/long"]
+    assert [record["id"] for record in run.records] == ["1", "4", "6", "7", "8", "9"]
+    assert run.records[1]["url"] == f"https://{bare}"
+    assert db.column("title") == [None] * 9
+    assert not (enrich.bot.folder / "feeds").exists()
+
+    web.requests.clear()
+    again = enrich(db, "-O", "out.jsonl")
+    assert (web.requests, again.records) == ([], [])
+    assert "nothing is due" in again.stderr
+
+
+def test_names_that_need_quoting_text_ids_and_a_condition(enrich, bot, web, db):
+    db('CREATE TABLE "Saved links" ("Key" TEXT PRIMARY KEY, "Link" TEXT, "desc" TEXT, "100% url" TEXT, url TEXT)')
+    rows = [
+        {"key": key, "url": web.url(f"/{n}"), "tag": tag} for n, (key, tag) in enumerate([("o'k", "a:b"), ("B", "")])
+    ]
+    db('INSERT INTO "Saved links" ("Key", "Link", url) VALUES (:key, :url, :tag)', *rows)
+    bot.env["PREVIEW_DATABASE_URL"] = db.target
+    fills = ("--fill", "desc=title", "--fill", "100% url=final_url")
+    run = bot.run(
+        "enrich", "--table", "saved links", "--url-column", "Link", "--where", "url LIKE '%:b' -- why", *fills
+    )
+    assert run.status == 0, run.stderr
+    assert db('SELECT "desc", "100% url" FROM "Saved links" ORDER BY "Link"') == [
+        ("Page 0", web.url("/0")),
+        (None, None),
+    ]
+
+
+def test_uuid_ids_in_another_schema(enrich, web, postgres_db):
+    postgres_db('CREATE SCHEMA "App"')
+    postgres_db('CREATE TABLE "App".links (key uuid PRIMARY KEY, url varchar(99) COLLATE "C", title text)')
+    postgres_db('INSERT INTO "App".links VALUES (:key, :url)', {"key": uuid.UUID(int=7), "url": web.url("/a")})
+    run = enrich(postgres_db, "--table", "App.links", "--fill", "title=title", "-O", "out.jsonl")
+    assert (run.record["id"], postgres_db('SELECT title FROM "App".links')) == (str(uuid.UUID(int=7)), [("Page a",)])
+
+
+@pytest.mark.parametrize("columns", ["id, url, title", "id BLOB PRIMARY KEY, url, title"], ids=["rowid", "blob"])
+def test_what_only_sqlite_allows(enrich, web, sqlite_db, columns):
+    sqlite_db(f"CREATE TABLE links ({columns})")
+    urls = {b"\xfe": web.url("/a"), b"\xff": web.url("/b").encode(), b"\xff1": 7, b"\xff2": b"\xff", None: None}
+    sqlite_db("INSERT INTO links VALUES (:id, :url, NULL)", *({"id": id, "url": url} for id, url in urls.items()))
+    run = enrich(sqlite_db, "--fill", "title=title")
+    assert sqlite_db.column("title") == [None, "Page a", "Page b", None, None]
+    assert ("1 row whose id is null" in run.stderr) == ("BLOB" in columns)
+    assert sqlite_db("PRAGMA journal_mode") == [("delete",)]
+
+
+def test_never_fetched_links_go_first_across_pages(enrich, web, db):
+    db.links([web.url("/old"), web.url("/older")])
+    enrich(db)
+    db.age()
+    db("UPDATE previewbot_previews SET fetched_at = '2019-01-01T00:00:00Z' WHERE url LIKE '%older'")
+    db.add([None] * (PAGE_ROWS - 3) + [web.url(f"/new{n}") for n in range(3)] + [None] * PAGE_ROWS + [web.url("/last")])
+    web.requests.clear()
+    enrich(db, settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 1})
+    assert pages_asked(web) == ["/new0", "/new1", "/new2", "/last", "/older", "/old"]
+
+
+def test_shards_divide_the_links_and_the_fills(enrich, web, db):
+    urls = [web.url(f"site{number}.test/{number}") for number in range(8)]
+    db.links(urls)
+    enrich(db)
+    run = enrich(db, "--fill", "title=title", "--max-age", "0", "-a", "shard=1/2")
+    ours = [shard_of(url, 2) == 1 for url in urls]
+    assert [title is not None for title in db.column("title")] == ours
+    assert 0 < sum(ours) < 8 == len(pages_asked(web)) - sum(ours)
+    assert f"{sum(ours)} links stored" in run.stderr and "0 links remain" in run.stderr
+
+
+def test_a_dry_run_shows_the_changes_and_writes_nothing(enrich, web, db):
+    db.links([web.url("/a"), web.url("/b")])
+    db("UPDATE links SET title = 'Mine' WHERE id = 2")
+    files = {path: path.read_bytes() for path in enrich.bot.folder.iterdir()}
+    run = enrich(db, "--fill", "title=title", "--dry-run", settings={"IMAGES_STORE": "images"})
+    assert sorted(run.stdout.splitlines()) == [
+        f'{web.url("/a")}: ok "Page a"',
+        f'{web.url("/b")}: ok "Page b"',
+        'row 1, title: null -> "Page a"',
+    ]
+    assert (db.tables(), db.column("title")) == (["links"], [None, "Mine"])
+    assert {path: path.read_bytes() for path in enrich.bot.folder.iterdir()} == files
+
+    enrich(db)
+    db.add([web.url("/c")])
+    run = enrich(db, "--fill", "title=title", "--dry-run")
+    assert 'row 1, title: null -> "Page a"' in run.stdout and 'row 3, title: null -> "Page c"' in run.stdout
+    assert (db.stored(), db.column("title")) == (2, [None, "Mine", None])
+
+
+def test_records_are_exported_to_s3(enrich, bot, web, sqlite_db):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+        bot.env |= {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}
+        s3 = boto3.client("s3", "us-east-1", endpoint_url=endpoint, aws_access_key_id="a", aws_secret_access_key="b")
+        s3.create_bucket(Bucket="enriched")
+        sqlite_db.links([web.url("/a")])
+        enrich(sqlite_db, "-o", "s3://enriched/run.jsonl")
+        assert json.load(s3.get_object(Bucket="enriched", Key="run.jsonl")["Body"])["title"] == "Page a"
+    finally:
+        server.stop()
+
+
+def test_a_wrong_table_or_column_lists_the_real_ones(enrich, db):
+    db.links([None])
+    db("CREATE TABLE users (id INTEGER)")
+    assert "the tables are links, users." in enrich(db, "--table", "link", status=2).stderr
+    assert "columns are id, url, title." in enrich(db, "--url-column", "href", status=2).stderr
+    assert "--where condition does not work" in enrich(db, "--where", "hidden = 0", status=2).stderr
+    assert db.tables() == ["links", "users"]
+
+
+def test_a_missing_database_is_not_created(enrich, sqlite_db):
+    assert "no database file" in enrich(sqlite_db, status=2).stderr
+    assert list(enrich.bot.folder.iterdir()) == []
