@@ -17,6 +17,7 @@ import lxml.html
 
 from previewbot import extract
 
+BATCH = 50
 TAGS_ONLY = frozenset({"title", "description", "site_name", "type"})
 
 
@@ -32,11 +33,11 @@ def read_pages(folder: Path) -> list[tuple[bytes, str]]:
     return pages
 
 
-def milliseconds_per_page(job: Callable[[bytes, str], object], pages: list[tuple[bytes, str]]) -> float:
+def cpu_seconds(job: Callable[[bytes, str], object], pages: list[tuple[bytes, str]]) -> float:
     start = time.process_time()
     for html, url in pages:
         job(html, url)
-    return 1000 * (time.process_time() - start) / len(pages)
+    return time.process_time() - start
 
 
 def main() -> None:
@@ -51,9 +52,13 @@ def main() -> None:
         "all fields": extract,
         ",".join(sorted(TAGS_ONLY)): lambda html, url: extract(html, url, fields=TAGS_ONLY),
     }
-    # Taking turns spreads a busy moment over all the jobs.
-    rounds = [[milliseconds_per_page(job, pages) for job in jobs.values()] for _ in range(arguments.rounds)]
-    best = [min(times) for times in zip(*rounds, strict=True)]
+    best = [0.0] * len(jobs)
+    # Taking turns, a batch at a time, keeps a busy moment of the machine from falling on one job.
+    for start in range(0, len(pages), BATCH):
+        batch = pages[start : start + BATCH]
+        rounds = [[cpu_seconds(job, batch) for job in jobs.values()] for _ in range(arguments.rounds)]
+        for number, seconds in enumerate(zip(*rounds, strict=True)):
+            best[number] += 1000 * min(seconds) / len(pages)
     print(f"{len(pages)} pages, {sum(len(html) for html, _ in pages) // len(pages) // 1000} kB on average")
     for name, milliseconds in zip(jobs, best, strict=True):
         print(f"{name:34} {milliseconds:5.2f} ms  {milliseconds / best[0]:4.2f}x")

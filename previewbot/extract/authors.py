@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from previewbot.extract.cleaning import clean_text, letters, text_of
-from previewbot.extract.credits import AFTER, BEFORE, is_foreign, lines_near_headline, own
+from previewbot.extract.credits import is_foreign, own
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
 from previewbot.extract.names import BY_ANYWHERE, BY_AT_START, declared_name, names_in
@@ -12,11 +12,13 @@ from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
 from previewbot.extract.rules import Rule, Rules, oembed, usable
 from previewbot.extract.structured import microdata_item
+from previewbot.extract.vicinity import HEADER_AFTER, HEADER_BEFORE
 from previewbot.text import shorten
 
 MAX_AUTHOR = 300
 
 _SEPARATOR = regex(r" [-–—|/] |, ")
+_EARLY_DIGIT = regex(r"\D{0,25}\d")  # "3 May 2020 by Ada Example", but not "Stand by Me".
 _PROFILE = regex(r"/(?:authors?|autor(?:en|in|es|e)?|auteurs?|contributors?|by)/.")
 _NOT_THE_WRITER = regex(r"photo|foto|image|img|caption|credit|quote|comment|avatar|book")
 _ORGANISATION = regex(r"(?i)\b(?:gmbh|ag|e\. ?v|ltd|inc|llc|kg|verlag|stiftung|agencies|germany|media)\b")
@@ -45,7 +47,7 @@ def microdata(page: Page) -> Iterator[list[str]]:
 
 def profile_links(page: Page) -> Iterator[list[str]]:
     """Links near the headline to the writer's own page."""
-    near = page.vicinity.between(-BEFORE, AFTER)
+    near = page.vicinity.between(-HEADER_BEFORE, HEADER_AFTER)
     links = list(own(page, [each for each in near if each.tag == "a" and _leads_to_profile(each)]))
     for first in links:
         together = (each for each in links if abs(near.index(each) - near.index(first)) < 8)
@@ -66,9 +68,9 @@ def byline(page: Page) -> Iterator[list[str]]:
 
 
 def by_line(page: Page) -> Iterator[list[str]]:
-    """"By Ada Example" near the headline, with no markup to say so."""
-    for line, element in lines_near_headline(page):
-        by = BY_AT_START.match(line) or (any(map(str.isdigit, line[:25])) and BY_ANYWHERE.search(line))
+    """A line near the headline that reads as a byline, with no markup to say so."""
+    for line, element in page.vicinity.header_lines:
+        by = BY_AT_START.match(line) or (_EARLY_DIGIT.match(line) and BY_ANYWHERE.search(line))
         if not by or is_foreign(page, element) or _NOT_THE_WRITER.search(label_of(element)):
             continue
         rest = line[by.end() :] or text_of(element if len(element) else element.getparent(), 25).partition(line)[2]

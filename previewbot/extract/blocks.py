@@ -14,6 +14,7 @@ ENOUGH_PARAGRAPHS = 6  # After the headline. No later one can be the first.
 PARAGRAPH_LENGTH = 70
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
+_MENUS = frozenset({"ul", "header", "div", "aside"})
 _SKIPPED = NOT_TEXT | {"nav", "dialog"}
 
 
@@ -74,7 +75,11 @@ class _Reader:
                         self.end_block()
                     after_break = True
                     self.pieces.append(" ")
-                if tag in _SKIPPED or (tag == "span" and is_hidden(element)) or (tag == "ul" and self.is_menu(element)):
+                if (
+                    tag in _SKIPPED
+                    or (tag == "span" and is_hidden(element))
+                    or (tag in _MENUS and self.is_menu(element))
+                ):
                     walk.skip_subtree()
                     continue
                 text = element.text
@@ -93,10 +98,12 @@ class _Reader:
                 self.pieces.append(" ")
         self.end_block()
 
-    def is_menu(self, items: Element) -> bool:
+    def is_menu(self, element: Element) -> bool:
         """Menus are most of a page's elements, so they are passed over unread."""
-        place = self.layout.place(items)
-        return place.furniture or place.hidden or (self.before_headline and place.shared < place.depth)
+        if not self.before_headline:
+            return element.tag == "ul" and self.layout.is_aside(element)
+        place = self.layout.place(element)
+        return place.shared < place.depth and (place.furniture or place.hidden or element.tag == "ul")
 
     def end_block(self) -> None:
         if not self.pieces:

@@ -15,7 +15,7 @@ from previewbot.extract.vicinity import REACH_AFTER
 from previewbot.urls import Url
 
 MAX_TAGS = 300
-MAX_PICTURES = 8  # On each side of the headline.
+MAX_PICTURES = 6  # On each side of the headline.
 PLAUSIBLE = 0.25  # Of the best score. The largest of those offered wins, and a teaser can be large.
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url", "data-img", "data-echo")
@@ -104,7 +104,7 @@ def _pictures(page: Page) -> list[Picture]:
     tags = list(islice(page.root.iter("img", "amp-img"), MAX_TAGS))
     near = [(distance, tag) for tag in tags if (distance := page.vicinity.distance(tag)) is not None]
     after, before = [pair for pair in near if pair[0] >= 0], [pair for pair in reversed(near) if pair[0] < 0]
-    return _outwards(after, page) + _outwards(before, page) or _outwards([(REACH_AFTER, tag) for tag in tags], page)
+    return _outwards(after, page) + _outwards(before[:3], page) or _outwards([(REACH_AFTER, tag) for tag in tags], page)
 
 
 def _outwards(tags: list[tuple[int, Element]], page: Page) -> list[Picture]:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from previewbot.extract.cleaning import NOT_TEXT
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
 from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
-
-BEFORE, AFTER = 25, 45  # In elements from the headline: the reach of an article's header.
+from previewbot.extract.vicinity import HEADER_AFTER, HEADER_BEFORE
 
 _FOREIGN = regex(
     r"comment(?!ar[yi])|kommentar|related|recommend|popular|trending|recent|latest|sidebar|menu|navi|promo|sponsor"
@@ -22,21 +20,6 @@ def own(page: Page, elements: Iterable[Element], limit: int = 12) -> Iterator[El
     within = [(distance, element) for distance, element in distances if distance is not None]
     within.sort(key=lambda pair: pair[0] if pair[0] >= 0 else -2 * pair[0])
     return (element for distance, element in within[:limit] if _is_own(page, element, distance))
-
-
-def lines_near_headline(page: Page) -> Iterator[tuple[str, Element]]:
-    """The short runs of text in an article's header, each with the element that holds it."""
-    near = page.vicinity.between(0, AFTER) + page.vicinity.between(-BEFORE, 0)[::-1]
-    return (line for line in short_lines(near) if line[1] is not page.headline)
-
-
-def short_lines(elements: Iterable[Element]) -> Iterator[tuple[str, Element]]:
-    for element in elements:
-        text, tail = element.text, element.tail
-        if text and 1 < len(text := text.strip()) < 150 and element.tag not in NOT_TEXT:
-            yield " ".join(text.split()), element
-        if tail and 1 < len(tail := tail.strip()) < 150 and (parent := element.getparent()) is not None:
-            yield " ".join(tail.split()), parent
 
 
 def is_foreign(page: Page, element: Element) -> bool:
@@ -57,11 +40,11 @@ def _is_own(page: Page, element: Element, distance: int) -> bool:
         return True
     if is_foreign(page, element):
         return False
-    if -BEFORE <= distance <= AFTER:
+    if -HEADER_BEFORE <= distance <= HEADER_AFTER:
         return True
     # Further off, an <article> that does not hold the headline is another page's teaser.
     article = next(element.iterancestors("article"), None)
     if article is None or page.headline is None:
         return True
     place = page.layout.place(article)
-    return place.shared == place.depth or (page.vicinity.distance(article) or 0) <= AFTER
+    return place.shared == place.depth or (page.vicinity.distance(article) or 0) <= HEADER_AFTER

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from previewbot.extract.cleaning import text_of
-from previewbot.extract.credits import AFTER, is_foreign, lines_near_headline, own, short_lines
+from previewbot.extract.credits import is_foreign, own
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
 from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
 from previewbot.extract.rules import Rules, first_usable, meta
 from previewbot.extract.timestamps import find_day, parse_moment
+from previewbot.extract.vicinity import HEADER_AFTER, short_lines
 from previewbot.items import TIME_FORMAT
 
 _URL_DAY = regex(r"[/_-]((?:19|20)[0-9]{2})([/_-]?)([01][0-9])\2([0-3][0-9])(?![0-9])")
@@ -53,15 +54,18 @@ def time_element(page: Page) -> Iterator[datetime]:
 
 def dateline(page: Page) -> Iterator[datetime]:
     """A date that stands by itself, or nearly so, close to the headline."""
-    for line, element in lines_near_headline(page):
-        found = find_day(line, _is_month_first(page))
+    month_first = _is_month_first(page)
+    for line, element in page.vicinity.header_lines:
+        found = find_day(line, month_first)
         if found and len(line) - (found[2] - found[1]) < 60 and not is_foreign(page, element):
             yield from _guessed(page, line[found[1] : found[2]])
 
 
 def labelled(page: Page) -> Iterator[datetime]:
     """An element whose class calls it a date or a post's details."""
-    elements = page.vicinity.labelled("date", "datum", "time", "meta", "publish", "posted", "byline", "created", "submitted")
+    elements = page.vicinity.labelled(
+        "date", "datum", "time", "meta", "publish", "posted", "byline", "created", "submitted"
+    )
     for element in sorted(own(page, elements), key=_is_revision):
         label = label_of(element)
         if _DATE_LABEL.search(label) and not _NOT_PUBLICATION.search(label):
@@ -72,8 +76,9 @@ def labelled(page: Page) -> Iterator[datetime]:
 
 def worded(page: Page) -> Iterator[datetime]:
     """ "Published on 3 May 2020", further from the headline."""
-    for line, element in short_lines(page.vicinity.between(AFTER, 200)):
-        found = find_day(line, _is_month_first(page))
+    month_first = _is_month_first(page)
+    for line, element in short_lines(page.vicinity.between(HEADER_AFTER, 150)):
+        found = find_day(line, month_first)
         if found and _PUBLISHED.search(line[: found[1]]) and list(own(page, [element])):
             yield from _guessed(page, line[found[1] : found[2]])
 
@@ -86,7 +91,13 @@ PUBLISHED_AT: Rules = {
     "meta": meta(
         *("citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate"),
         *("dcterms.issued", "dc.date.issued", "dcterms.created", "dc.date.created"),
-        *("parsely-pub-date", "sailthru.date", "cxenseparse:recs:publishtime", "article:published", "article.published"),
+        *(
+            "parsely-pub-date",
+            "sailthru.date",
+            "cxenseparse:recs:publishtime",
+            "article:published",
+            "article.published",
+        ),
         *("pubdate", "publishdate", "publish-date", "publish_date", "published_time", "publication_date"),
         *("datepublished", "og:pubdate", "video:release_date"),
     ),

@@ -7,9 +7,9 @@ from previewbot.extract.blocks import HEADINGS, Block
 from previewbot.extract.cleaning import clean_prose
 from previewbot.extract.layout import label_of
 from previewbot.extract.names import BY_AT_START, names_in
-from previewbot.extract.timestamps import find_day
 from previewbot.extract.page import Page
 from previewbot.extract.rules import Graders, Rules, first_usable, json_ld, meta, oembed, ranked
+from previewbot.extract.timestamps import find_day
 from previewbot.text import shorten
 
 MAX_DECLARED = 1000

@@ -1,8 +1,7 @@
 """The facts about a page from which verdicts are drawn."""
 
+from collections.abc import Iterable
 from itertools import islice
-
-from lxml import etree
 
 from previewbot.extract.cleaning import NOT_TEXT, text_of
 from previewbot.extract.lazy import once
@@ -12,6 +11,7 @@ from previewbot.extract.titles import title_parts
 from previewbot.urls import Url, parse_url
 
 WORDY = 1500  # Characters outside links. Walls and shells have fewer.
+MANY_LINKS = 40
 PROSE = 700  # Characters of real paragraphs that no apology reaches.
 
 
@@ -30,23 +30,25 @@ class Evidence:
     def redirected_from(self) -> Url | None:
         """The link's own URL, if it led to another place and not merely to https, www or a trailing slash."""
         url, answer = self.page.url, self.page.answer
-        asked = parse_url(answer.asked) if answer else None
+        asked = parse_url(answer.asked) if answer and answer.asked != str(url) else None
         if not url or not asked or (asked.domain, asked.path.rstrip("/")) == (url.domain, url.path.rstrip("/")):
             return None
         return asked
 
     @once
     def is_thin(self) -> bool:
-        """Cheap, because every page is asked; all dearer questions are put only to the few that are."""
-        root = self.page.root
-        length = 0
-        for paragraph in islice(root.iter("p"), 60):
-            text = paragraph.text or ""
-            if len(paragraph) and len(text) > 20:
-                text = etree.tostring(paragraph, method="text", encoding="unicode", with_tail=False)
-            if (length := length + len(text.strip())) > WORDY:
-                return False
-        return not _reaches_wordy(islice(root.iter(), 20_000))
+        """Cheap, because every page is asked. Most of the dearer questions are put only to the few that are."""
+        links = islice(self.page.root.iter("a"), MANY_LINKS, None)
+        if self.page.meta("og:title", "description") and next(links, None) is not None:
+            return False
+        return not _is_wordy(self.page.root.iter("p")) and not _is_wordy(self.page.root.iter())
+
+    @once
+    def is_article(self) -> bool:
+        """Plainly one, at the address that was asked for, so that no signal need be tried."""
+        page = self.page
+        is_tagged = "article" in page.meta("og:type") and bool(page.meta("og:description"))
+        return is_tagged and self.status == 200 and not self.redirected_from and _is_wordy(page.root.iter("p"))
 
     @once
     def has_content(self) -> bool:
@@ -60,9 +62,11 @@ class Evidence:
     @once
     def title_parts(self) -> list[str]:
         """The title and its parts. "Just a moment: why we wait" has only one, since a colon continues a sentence."""
-        titles = [title for title in self.page.titles[:1] if len(title) < 200]
-        parts = [part.replace("\0", ": ") for title in titles for part in title_parts(title.replace(": ", "\0"))]
-        return list(dict.fromkeys(map(plain, titles + parts)))
+        title = self.page.title
+        if not title or len(title) > 200:
+            return []
+        parts = [part.replace("\0", ": ") for part in title_parts(title.replace(": ", "\0"))]
+        return list(map(plain, parts if len(parts) == 1 else [title, *parts]))
 
     @once
     def captions(self) -> list[str]:
@@ -104,9 +108,9 @@ class Evidence:
         return " ".join(each.get("value", "")[:100] + text_of(each, 5)[:100] for each in controls).lower()
 
 
-def _reaches_wordy(elements: Element) -> bool:
+def _is_wordy(elements: Iterable[Element]) -> bool:
     length = 0
-    for element in elements:
+    for element in islice(elements, 20_000):
         if element.tag not in NOT_TEXT and element.tag not in ("a", "option") and (text := element.text):
             length += len(text.strip())
         if tail := element.tail:

@@ -40,7 +40,7 @@ def is_masthead(page: "Page", found: Heading) -> bool:
 
 def find_headline(page: "Page") -> Element | None:
     """The heading that repeats most of the title, else the first h1 that is not the masthead."""
-    titles = [letters(clean_text(title) or "") for title in (*page.meta("og:title")[:1], *page.titles[:1])]
+    titles = [letters(clean_text(title) or "") for title in (*page.meta("og:title")[:1], page.title)]
 
     def repeated(headings: list[Heading]) -> list[Heading]:
         found = [each for each in headings if any(_repeats(each.letters, title) for title in titles)]

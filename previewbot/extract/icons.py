@@ -1,6 +1,7 @@
 """The icons that a page or its manifest names."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from previewbot.extract.cleaning import MAX_URL, clean_url
 from previewbot.extract.colours import css_colour
@@ -22,10 +23,9 @@ _INLINE = regex(r"(?i)data:image/[^,]+,.")
 def find_icons(page: Page) -> list[Candidate]:
     """By rank. Within one, the caller chooses by size."""
     found: dict[str, Candidate] = {}
-    for source, link in _ranked_links(page):
+    for source, link in islice(_ranked_links(page), MAX_ICONS):
         href = link.get("href", "")
-        icon = _icon(href, page.resolve(href), source, link.get("sizes"), link.get("type"))
-        if icon and len(found) < MAX_ICONS:
+        if icon := _icon(href, page.resolve(href), source, link.get("sizes"), link.get("type")):
             found.setdefault(icon.url, icon)
     return list(found.values())
 

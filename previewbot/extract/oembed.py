@@ -15,8 +15,10 @@ MAX_HTML = 50_000
 
 
 def find_oembed_link(page: Page) -> str | None:
-    links = (link for link in page.links("alternate") + page.links("alternative") if "json+oembed" in (link.get("type") or "").lower())
-    return next((str(url) for link in links if (url := page.resolve(link.get("href")))), None)
+    for link in page.links("alternate") + page.links("alternative"):
+        if "json+oembed" in link.get("type", "").lower() and (url := page.resolve(link.get("href"))):
+            return str(url)
+    return None
 
 
 def read_oembed(data: bytes, url: str) -> OEmbed | None:

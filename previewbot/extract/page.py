@@ -3,7 +3,7 @@
 from itertools import islice
 
 from previewbot.extract.blocks import Block, read_blocks
-from previewbot.extract.cleaning import clean_text, clean_url, letters
+from previewbot.extract.cleaning import clean_text, clean_url
 from previewbot.extract.headings import MAX_HEADINGS, Heading, find_headline, heading
 from previewbot.extract.layout import Layout
 from previewbot.extract.lazy import once, regex
@@ -50,9 +50,16 @@ class Page:
                 found += by_key[key]
         return found
 
+    def metas_under(self, key: str) -> list[tuple[str, str]]:
+        """The (name, content) of a tag and its details. Only their order ties an og:image:alt to its og:image."""
+        by_key = self._meta_by_key
+        if key in by_key or f"{key}:url" in by_key or f"{key}:secure_url" in by_key:
+            return [pair for pair in self._metas if pair[0].startswith(key)]
+        return []
+
     def links(self, rel: str) -> list[Element]:
         """The <link> elements that have this word in their `rel`."""
-        return [link for words, link in self._links if rel in words and rel in words.split()]
+        return self._links_by_rel.get(rel, [])
 
     def resolve(self, value: object) -> Url | None:
         """An absolute http(s) URL, or None."""
@@ -69,15 +76,15 @@ class Page:
         return self._headings[level]
 
     @once
-    def metas(self) -> list[tuple[str, str]]:
-        """Every (lower-case name, content), in the page's order, which ties og:image:alt to its og:image."""
+    def _metas(self) -> list[tuple[str, str]]:
         found = []
         for tag in self.tags["meta"]:
-            if content := tag.get("content") or tag.get("value"):
-                name, key = tag.get("name"), tag.get("property")
-                if key:
-                    for each in key.lower().split()[:4]:
-                        found.append((each, content))
+            if content := tag.get(b"content") or tag.get(b"value"):
+                name, key = tag.get(b"name"), tag.get(b"property")
+                if key and " " in key:
+                    found += [(each, content) for each in key.lower().split()[:4]]
+                elif key:
+                    found.append((key.lower(), content))
                 if name and name != key:
                     found.append((name.strip().lower(), content))
         if "og:title" not in dict(found):
@@ -93,10 +100,10 @@ class Page:
         return self.url is not None and is_home(self.url)
 
     @once
-    def titles(self) -> list[str]:
-        """The text of the <title> elements. Inline SVG has them too."""
+    def title(self) -> str | None:
+        """The text of the <title> element. Inline SVG has one too."""
         own = (title for title in self.tags["title"][:50] if next(title.iterancestors("svg", "math"), None) is None)
-        return [text for title in own if (text := clean_text(title.text))]
+        return next(filter(None, (clean_text(title.text) for title in own)), None)
 
     @once
     def site_names(self) -> frozenset[str]:
@@ -132,13 +139,18 @@ class Page:
     @once
     def _meta_by_key(self) -> dict[str, list[str]]:
         by_key: dict[str, list[str]] = {}
-        for key, content in self.metas:
+        for key, content in self._metas:
             by_key.setdefault(key, []).append(content)
         return by_key
 
     @once
-    def _links(self) -> list[tuple[str, Element]]:
-        return [(rel.lower(), link) for link in self.tags["link"] if (rel := link.get("rel")) and rel != "stylesheet"]
+    def _links_by_rel(self) -> dict[str, list[Element]]:
+        by_rel: dict[str, list[Element]] = {}
+        for link in self.tags["link"]:
+            if (rel := link.get(b"rel")) and rel != "stylesheet":
+                for word in set(rel.lower().split()):
+                    by_rel.setdefault(word, []).append(link)
+        return by_rel
 
     @once
     def _base(self) -> Url | None:

@@ -27,7 +27,7 @@ def is_shell(seen: Evidence) -> bool:
         return False
     if _has_empty_mount_point(page):
         return True
-    return not own and not (page.titles and _shows_media_or_links(page))
+    return not own and not (page.title and _shows_media_or_links(page))
 
 
 def _has_preview(page: Page) -> bool:
@@ -36,7 +36,7 @@ def _has_preview(page: Page) -> bool:
     described = _written(page.meta("og:description", "twitter:description", "description", "og:image", "twitter:image"))
     if tagged and described:
         return True
-    titles = tagged or (_written(page.titles[:1]) if described else [])
+    titles = tagged or (_written([page.title]) if described else [])
     return any(page.is_home or letters(title) not in page.site_names for title in titles)
 
 

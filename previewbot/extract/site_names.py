@@ -14,7 +14,23 @@ if TYPE_CHECKING:
 # Labels under which others register: example.co.uk, example.github.io. The public suffix list would be exact, but
 # takes longer to load than a hundred pages take to read.
 _SHARED_LABELS = frozenset(
-    {"co", "com", "org", "net", "gov", "gv", "go", "ac", "edu", "or", "ne", "wordpress", "blogspot", "github", "substack"}
+    {
+        "co",
+        "com",
+        "org",
+        "net",
+        "gov",
+        "gv",
+        "go",
+        "ac",
+        "edu",
+        "or",
+        "ne",
+        "wordpress",
+        "blogspot",
+        "github",
+        "substack",
+    }
 )
 _FEED_TITLE_END = regex(r" [»|:–-] .*| \(?(?:RSS|Atom|Feed)\b.*")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})

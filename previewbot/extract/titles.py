@@ -32,7 +32,7 @@ def headings(level: str) -> Rule:
 TITLE: Rules = {
     "og:title": meta("og:title"),
     "twitter:title": meta("twitter:title"),
-    "title": lambda page: page.titles[:1],
+    "title": lambda page: [page.title],
     "json-ld": json_ld("headline", "name"),
     "oembed": oembed("title"),
     "h1": headings("h1"),
@@ -80,7 +80,9 @@ def _headline_among(parts: list[str], page: Page) -> Run | None:
     """The longest run of parts that a heading repeats."""
     runs = _runs(parts)
     for level in "h1", "h2":
-        repeated = [each.letters for each in page.headings(level) if each.letters in runs and not is_masthead(page, each)]
+        repeated = [
+            each.letters for each in page.headings(level) if each.letters in runs and not is_masthead(page, each)
+        ]
         if repeated:
             first, last = runs[max(repeated, key=len)]
             if level == "h1" or first == 0 or 2 * len(max(repeated, key=len)) > len("".join(parts)):

@@ -18,8 +18,9 @@ _HOSTS = frozenset(
 )
 
 
+_ENDINGS = tuple(f".{host}" for host in _HOSTS)
+
+
 def is_tracker(url: Url) -> bool:
-    labels = url.domain.split(".")
-    if url.domain == "facebook.com" and url.path.rstrip("/") == "/tr":
-        return True
-    return any(".".join(labels[start:]) in _HOSTS for start in range(len(labels) - 1))
+    host = f".{url.domain}"
+    return host.endswith(_ENDINGS) or (host == ".facebook.com" and url.path.rstrip("/") == "/tr")

@@ -207,6 +207,8 @@ SIGNALS = (
 
 def find_verdict(page: Page) -> Verdict | None:
     seen = Evidence(page)
+    if seen.is_article:
+        return None
     return next((Verdict(signal.status, signal.error) for signal in SIGNALS if signal.fires(seen)), None)
 
 

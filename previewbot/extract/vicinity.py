@@ -4,10 +4,14 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate, chain, islice
 
+from previewbot.extract.cleaning import NOT_TEXT
 from previewbot.extract.lazy import once
 from previewbot.extract.parsing import Element
 
-REACH_BEFORE, REACH_AFTER = 80, 320  # In elements. The rest of a page is mostly menus, comments and teasers.
+REACH_BEFORE, REACH_AFTER = 50, 220  # In elements. The rest of a page is mostly menus, comments and teasers.
+HEADER_BEFORE, HEADER_AFTER = 25, 45
+
+Line = tuple[str, Element]  # With the element that holds it.
 
 
 class Vicinity:
@@ -39,18 +43,35 @@ class Vicinity:
         return [element for names, element in self._itemprops if name in names]
 
     @once
+    def header_lines(self) -> list[Line]:
+        """The short runs of text in the article's header: those after the headline, then those before it."""
+        lines = short_lines(self.between(0, HEADER_AFTER) + self.between(-HEADER_BEFORE, 0)[::-1])
+        return [line for line in lines if line[1].tag != "h1"]
+
+    @once
     def _distances(self) -> dict[Element, int]:
         return dict(zip(self._elements, range(-self._start, REACH_AFTER), strict=False))
 
     @once
     def _labels(self) -> tuple[str, list[int]]:
         """All labels in one string, which str.find searches far faster than a loop could, and where each ends."""
-        labels = [(element.get(b"class") or element.get(b"id") or "").lower() for element in self._elements]
-        return "".join(labels), list(accumulate(map(len, labels)))
+        labels = [element.get(b"class") or element.get(b"id") or "" for element in self._elements]
+        # İ is the one letter that gets longer in lower case.
+        return "".join(labels).replace("İ", "I").lower(), list(accumulate(map(len, labels)))
 
     @once
     def _itemprops(self) -> list[tuple[list[str], Element]]:
-        return [(names.lower().split(), element) for element in self._elements if (names := element.get(b"itemprop"))]
+        near = self.between(-HEADER_BEFORE, 2 * HEADER_AFTER)
+        return [(names.lower().split(), element) for element in near if (names := element.get(b"itemprop"))]
+
+
+def short_lines(elements: list[Element]) -> Iterator[Line]:
+    for element in elements:
+        text, tail = element.text, element.tail
+        if text and 1 < len(text := text.strip()) < 150 and element.tag not in NOT_TEXT:
+            yield " ".join(text.split()), element
+        if tail and 1 < len(tail := tail.strip()) < 150 and (parent := element.getparent()) is not None:
+            yield " ".join(tail.split()), parent
 
 
 def _following(anchor: Element) -> Iterator[Iterator[Element]]:

@@ -21,9 +21,7 @@ _MEDIA_TYPE = regex(r"[a-z]{1,20}/[a-z0-9.+-]{1,60}")
 def open_graph(page: Page) -> list[Claim]:
     """Details belong to the og:video before them."""
     claims: list[Claim] = []
-    for key, content in page.metas:
-        if not key.startswith("og:video"):
-            continue
+    for key, content in page.metas_under("og:video"):
         detail = key[9:]
         if detail in ("", "url", "secure_url"):
             last = claims[-1] if claims else None
