@@ -16,6 +16,7 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -30,6 +31,23 @@ def picture(width=400, height=300, color="#2a6fb0", format="PNG", **options):
     ImageDraw.Draw(image).rectangle((0, 0, width // 5, height), "#101010")
     image.save(out, format, **options)
     return out.getvalue()
+
+
+def free_port():
+    with socket.create_server((ALLOWED, 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((ALLOWED, port)) == 0
+
+
+def ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @dataclass
@@ -97,7 +115,7 @@ class Web:
         self.authority.write_bytes(self._certificate("authority"))
 
     def url(self, place="/", scheme="http"):
-        """ "a.test/page" as a URL on this web. "/page" is on site.test."""
+        """A place such as "a.test/page" as a URL on this web. "/page" is on site.test."""
         host, _, path = place.partition("/")
         return f"{scheme}://{host or 'site.test'}:{self.ports[scheme]}/{path}"
 
@@ -112,6 +130,13 @@ class Web:
         """The most requests that were open at once."""
         own = [each for each in self.requests if each.host == host]
         return max(sum(other.start <= each.start < other.end for other in own) for each in own)
+
+    @staticmethod
+    def wait_for(condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.05)
 
     @property
     def settings(self):

@@ -1,0 +1,1 @@
+"""One fan-out, for local processes and for a Dask cluster."""

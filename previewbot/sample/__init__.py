@@ -1,0 +1,37 @@
+"""A small sample site on loopback, so that a first run works offline."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+NETWORK = "127.0.0.1/32"
+_SITE = Path(__file__).with_name("site")
+_PAGES = (  # Every name under .localhost is this machine.
+    "coast.localhost/tides.html",
+    "bakery.localhost/rye.html",
+    "railway.localhost/sleeper.html",
+    "garden.localhost/notes.html",
+    "photos.localhost/dunes.png",
+    "shop.localhost/challenge.html",
+    "coast.localhost/moved-away.html",
+)
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+@contextmanager
+def serve() -> Iterator[list[str]]:
+    """Gives the site's links."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(_SITE))) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield [f"http://{page.replace('/', f':{server.server_port}/', 1)}" for page in _PAGES]
+        finally:
+            server.shutdown()

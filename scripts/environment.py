@@ -1,0 +1,67 @@
+"""Sets up a checkout with nothing but Python 3.11 or later. Each step is skipped when it has been done."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON = ROOT / ".venv/bin/python"
+_HAS_BROWSER = "from previewbot.fetch.browser.finder import find_browser; raise SystemExit(not find_browser())"
+
+
+def install_project(extras: str = "") -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("previewbot needs Python 3.11 or later.")
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
+    if not (stamp := ROOT / f".venv/installed-{digest}{extras}").exists():
+        _say("Installing previewbot into .venv")
+        if not (PYTHON.parent / "pip").exists():
+            venv.create(ROOT / ".venv", with_pip=True, symlinks=True)
+        if not _succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}{extras}"):
+            sys.exit("The installation failed.")
+        stamp.touch()
+
+
+def install_browser() -> None:
+    """Tried once: only pages that need their scripts are lost without one."""
+    if (tried := ROOT / ".venv/browser-sought").exists() or _succeeds(PYTHON, "-c", _HAS_BROWSER):
+        return
+    _say("Installing a browser")
+    # The system's package comes first where we may install it, because it brings the libraries that it needs.
+    if not (
+        install_packages("chromium") or _succeeds(PYTHON, "-m", "playwright", "install", "--only-shell", "chromium")
+    ):
+        _say("No browser could be installed; pages that need one will be reported as needs_js.")
+    tried.touch()
+
+
+def install_postgres() -> None:
+    if not (shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
+        _say("Installing PostgreSQL")
+        if not install_packages("postgresql"):
+            _say("PostgreSQL could not be installed; the tests that need it will be skipped.")
+
+
+def install_packages(*names: str) -> bool:
+    """Debian packages, and only as root: a set-up script should not ask for a password."""
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        return False
+    apt = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
+    _succeeds(*apt, "update")
+    return _succeeds(*apt, "install", "--yes", *names)
+
+
+def run(*words: str) -> None:
+    os.execv(PYTHON, [str(PYTHON), *words])
+
+
+def _succeeds(*command: str | Path) -> bool:
+    return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode == 0
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

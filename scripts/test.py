@@ -1,0 +1,12 @@
+"""python3 scripts/test.py [pytest options]: set up, then run the tests."""
+
+import os
+import sys
+
+from environment import ROOT, install_browser, install_postgres, install_project, run
+
+install_project("[dev]")
+install_browser()
+install_postgres()
+os.chdir(ROOT)
+run("-m", "pytest", "--numprocesses=2", "--dist=worksteal", *sys.argv[1:])

@@ -1,0 +1,101 @@
+import ipaddress
+from urllib.parse import urljoin
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from previewbot.addresses import AddressPolicy, looks_public
+from previewbot.text import one_line, redact, shorten
+from previewbot.urls import parse_url, shard_of, site_of
+
+BASE = parse_url("https://a.test/dir/page?q=1#top")
+RESOLVED = {
+    "signature survives": ("/i.jpg?s=a%2fb~c|d[0]&flag", "https://a.test/i.jpg?s=a%2fb~c|d[0]&flag"),
+    "empty segments survive": ("x//https://b.test/y", "https://a.test/dir/x//https://b.test/y"),
+    "bare question mark survives": ("/i?", "https://a.test/i?"),
+    "spaces and non-ASCII": ("/my café", "https://a.test/my%20caf%C3%A9"),
+    "dots": ("../x/./y/..", "https://a.test/x/"),
+    "protocol-relative": ("//CDN.test:443/i", "https://cdn.test/i"),
+    "fragment alone": ("#end", "https://a.test/dir/page?q=1#end"),
+    "backslash ends the host, as in a browser": ("http://b.test\\@c.test/", "http://b.test/@c.test/"),
+    "two at signs": ("http://u@b.test@c.test/", "http://u%40b.test@c.test/"),
+    "international host": ("http://Bücher.test", "http://xn--bcher-kva.test/"),
+    "decimal address": ("http://2130706434/", "http://127.0.0.2/"),
+    "full-width address": ("http://１２７。０。０。２/", "http://127.0.0.2/"),
+    "other scheme": ("file:///etc/passwd", None),
+    "script": (" java\nscript:alert(1)", None),
+    "impossible port": ("http://a.test:99999/", None),
+    "open bracket": ("http://[oops", None),
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), RESOLVED.values(), ids=RESOLVED)
+def test_resolving(text, expected):
+    url = parse_url(text, BASE)
+    assert (url and str(url)) == expected
+
+
+@given(st.sampled_from(["", "http://", "//", "https://a.test/"]), st.text())
+def test_any_text_gives_nothing_or_a_stable_sendable_url(start, text):
+    if url := parse_url(start + text, BASE):
+        assert all("!" <= character <= "~" for character in str(url))
+        assert parse_url(str(url)) == url
+
+
+@given(st.lists(st.sampled_from(["a", "b.c", ".", ".."]), min_size=1, max_size=6))
+def test_plain_paths_resolve_as_the_standard_library_does(segments):
+    assert str(parse_url("/".join(segments), BASE)) == urljoin(str(BASE), "/".join(segments))
+
+
+@pytest.mark.parametrize(
+    ("host", "site"),
+    [("a.b.co.uk", "b.co.uk"), ("x.me.github.io", "me.github.io"), ("a.b.unlisted", "b.unlisted"), ("1.2.3.4",) * 2],
+)
+def test_sites(host, site):
+    assert site_of(host) == site
+
+
+def test_a_site_keeps_to_one_shard_and_sites_spread():
+    assert len({shard_of(f"https://{name}.one.test/{name}", 7) for name in "abcdefg"}) == 1
+    assert {shard_of(f"https://site{number}.test/", 7) for number in range(100)} == set(range(7))
+    assert shard_of("http://[oops", 7) == 0
+
+
+FORBIDDEN = """0.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.0.0.1 168.63.129.16 169.254.169.254 172.16.0.0
+172.31.255.255 192.0.0.192 192.168.0.1 198.18.0.1 224.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:100.64.0.1
+64:ff9b::a00:1 64:ff9b:1::1 2002:a00:1::1 2001::1 fc00::1 fe80::1%eth0 fec0::1 ff02::1 not-an-address"""
+PUBLIC = "9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.32.0.0 2606:4700::1 ::ffff:11.0.0.1 64:ff9b::b00:1"
+
+
+@pytest.mark.parametrize("address", FORBIDDEN.split())
+def test_non_public_addresses_are_refused(address):
+    assert not AddressPolicy().permits(address)
+
+
+@pytest.mark.parametrize("address", PUBLIC.split())
+def test_public_addresses_are_permitted(address):
+    assert AddressPolicy().permits(address)
+
+
+def test_an_allowed_range_opens_that_range_alone():
+    policy = AddressPolicy((ipaddress.ip_network("10.1.0.0/16"),))
+    assert [policy.permits(each) for each in ("10.1.2.3", "::ffff:10.1.2.3", "10.2.0.0")] == [True, True, False]
+
+
+def test_hosts_judged_by_their_spelling():
+    hosts = ("example.org", "wiki", "db.internal", "a.localhost.", "[::1]")
+    assert [looks_public(host) for host in hosts] == [True, False, False, False, False]
+
+
+@given(st.text(st.characters()), st.integers(2, 80))
+def test_cleaned_text_is_one_short_line(text, limit):
+    cleaned = shorten(one_line(text), limit)
+    assert len(cleaned) <= limit
+    assert len(cleaned.splitlines()) <= 1
+    assert not any(ord(character) < 32 or 0xD800 <= ord(character) <= 0xDFFF for character in cleaned)
+
+
+def test_credentials_are_hidden():
+    text = "at https://me:p@ss@a.test/x?page=2&access_token=abc and s3://KEY:se/cret@bucket/k, mail me@a.test"
+    assert redact(text) == "at https://***@a.test/x?page=2&access_token=*** and s3://***@bucket/k, mail me@a.test"
