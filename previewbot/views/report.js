@@ -129,5 +129,11 @@ byId("clear").onclick = () => {
   filter();
 };
 addEventListener("scroll", drawMore, { passive: true });
+addEventListener("DOMContentLoaded", () => {
+  // A feed is in the order in which links finished, and failures finish first.
+  takeBatches();
+  cards.sort((one, other) => one.line - other.line);
+  filter();
+});
 addEventListener("resize", drawMore);
 new MutationObserver(takeBatches).observe(document.body, { childList: true });

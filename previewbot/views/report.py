@@ -39,6 +39,7 @@ _STATUSES = frozenset(get_args(Status))
 class Card(NamedTuple):
     """What the page shows of a record. Unknown is "", the shortest thing to write."""
 
+    line: int
     status: str
     url: str
     href: str  # "" unless the link is http(s).
@@ -99,6 +100,7 @@ def card_of(record: Record) -> Card:
     colors = (_text(record.get("theme_color")), _text(_part(record, "image", "color")))
     byline = (shorten(_text(record.get("author")), 60), _text(record.get("published_at"))[:10])
     return Card(
+        line=line if isinstance(line := record.get("line"), int) else 0,
         status=record["status"] if record["status"] in _STATUSES else "unknown",
         url=shorten(redact(_text(record["url"])[:2000]), 500),
         href=_live(record["url"]),
@@ -131,13 +133,14 @@ def _page(feeds: Sequence[Path], tally: Tally, batches: Iterator[str]) -> Iterat
     template, style, script = (
         files(__package__).joinpath(f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
+    statuses = sorted(tally.statuses.most_common(), key=lambda pair: pair[0] != "ok")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters["number"] = "{:,}".format
     return environment.from_string(template).generate(
         name=feeds[0].name + (f" and {len(feeds) - 1:,} more" if feeds[1:] else ""),
         tally=tally,
         total=tally.statuses.total(),
-        statuses=[(name, count, _TONES.get(name, "failed")) for name, count in tally.statuses.most_common()],
+        statuses=[(name, count, _TONES.get(name, "failed")) for name, count in statuses],
         worst=tally.failures.most_common(_WORST_SITES),
         keys=" ".join(Card._fields),
         batches=batches,

@@ -44,10 +44,11 @@ def site(web):
 
 def test_search_and_filters(show, site):
     slow = failed(status="timeout", error="No answer.", url="https://c.test/y", domain="c.test")
-    page = show([full(site), full(title="Größe (C++)", **BARE), failed(), failed(), slow])
+    page = show([failed(), full(site), full(title="Größe (C++)", **BARE), failed(), slow])
     titles = page.locator("article h3")
     expect(page.locator(".chips button")).to_have_text(["ok 2", "not found 2", "timeout 1"])
     expect(page.locator(".sites button")).to_have_text(["b.test 2 of 2", "c.test 1 of 1"])
+    expect(titles.first).to_have_text("Kelp beds")  # By line, not as the feed has them.
     steps = [
         (lambda: page.fill("#search", "OTTERS (c++ GRÖ"), ["Größe (C++)"]),
         (lambda: page.click("[data-status=timeout]"), ["c.test/y"]),
@@ -69,7 +70,7 @@ def test_hostile_records_stay_text(show, site, web):
     texts = dict.fromkeys(["title", "description", "domain", "theme_color", "author"], attack)
     page = show(
         [
-            full(url=script, image=Image(script), favicon=Favicon("file:///etc/hostname"), **texts),
+            full(line=0, url=script, image=Image(script), favicon=Favicon("file:///etc/hostname"), **texts),
             failed(url="https://me:sesame@b.test/", status=attack, error=attack, domain=attack),
             {"url": "data:text/html,x", "status": "ok", "title": ["x"], "image": 3, "domain": {}},
         ]
