@@ -65,7 +65,8 @@ class Config:
     def variant(self) -> dict[str, object]:
         """The settings that change a result, so that one stored under others is not fresh."""
         names = ("language", "image_limit", "favicon_size", "images_store", "tuning")
-        return {name: getattr(self, name) for name in names}
+        access = (self.policy, bool(self.proxy), self.obey_robots, self.verify_certificates)  # For failures only.
+        return {name: getattr(self, name) for name in names} | {"access": access}
 
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
