@@ -115,12 +115,18 @@ def _joined(value: object, page: Page) -> str | None:
     cleaned = map(clean_text, value[:50] if isinstance(value, list) else [value])
     texts = (_without_site(text, page) for text in cleaned if text)
     names = {letters(name): name for text in texts if (name := declared_name(text))}
-    return shorten(", ".join(name for key, name in names.items() if key not in page.site_names), MAX_AUTHOR) or None
+    return shorten(", ".join(name for name in names.values() if not _is_the_site(name, page)), MAX_AUTHOR) or None
+
+
+def _is_the_site(name: str, page: Page) -> bool:
+    """Ada Example may well write at adaexample.org, but a site that gives that as its name signs as itself."""
+    key = letters(name)
+    return key in page.site_names and (" " not in name or key in map(letters, page.meta("og:site_name")[:5]))
 
 
 def _without_site(text: str, page: Page) -> str:
     parts = _SEPARATOR.split(text)
-    kept = [part for part in parts if letters(part) not in page.site_names]
+    kept = [part for part in parts if not _is_the_site(part, page)]
     return text if len(kept) == len(parts) else ", ".join(kept)
 
 

@@ -21,7 +21,8 @@ _NOT_PUBLICATION = regex(r"event|termin|expir|deadline|birth|current|today|heute
 _DATE_LABEL = regex(r"(?<![a-z])(?:date|time|meta)|date(?![a-z])|datum|publish|posted|byline|created|submitted")
 _PUBLISHED = regex(
     r"(?i)(?:published|posted|veröffentlicht|publiziert|erschienen|erstellt|publié|publicado|pubblicato|gepubliceerd"
-    r"|opublikowano|опубликовано|datum|date|stand|公開日|投稿日|发布时间|发布日期)(?: (?:on|am|le|el|em|il|op|vom))? ?[:：]? ?$"
+    r"|opublikowano|опубликовано|datum|date|stand|公開日|投稿日|发布时间|发布日期)"
+    r"(?: (?:on|am|le|el|em|il|op|vom))? ?[:：]? ?$"
 )
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from previewbot.extract.cleaning import NOT_TEXT, text_of
+from previewbot.extract import phrases
+from previewbot.extract.blocks import Block
+from previewbot.extract.cleaning import NOT_TEXT, letters, text_of
 from previewbot.extract.lazy import once
 from previewbot.extract.page import Page
 from previewbot.extract.parsing import Element
@@ -31,9 +33,7 @@ class Evidence:
         """The link's own URL, if it led to another place and not merely to https, www or a trailing slash."""
         url, answer = self.page.url, self.page.answer
         asked = parse_url(answer.asked) if answer and answer.asked != str(url) else None
-        if not url or not asked or (asked.domain, asked.path.rstrip("/")) == (url.domain, url.path.rstrip("/")):
-            return None
-        return asked
+        return asked if url and asked and _place(asked) != _place(url) else None
 
     @once
     def is_thin(self) -> bool:
@@ -51,13 +51,29 @@ class Evidence:
         return is_tagged and self.status == 200 and not self.redirected_from and _is_wordy(page.root.iter("p"))
 
     @once
+    def paragraphs(self) -> list[Block]:
+        return [block for block in self.page.blocks if block.is_paragraph]
+
+    @once
     def has_content(self) -> bool:
         """Enough running text for an article, which may well be about captchas or missing pages."""
-        paragraphs = [block for block in self.page.blocks if block.is_paragraph]
-        if sum(block.length for block in paragraphs) >= PROSE:
+        if sum(block.length for block in self.paragraphs) >= PROSE:
             return True
         described = self.page.meta("og:description", "article:published_time")
-        return sum(bool(block.place.article or described) for block in paragraphs) >= 2
+        return sum(bool(block.place.article or described) for block in self.paragraphs) >= 2
+
+    @once
+    def has_article(self) -> bool:
+        """A real paragraph within <article>. Walls use <main>, but hardly ever that."""
+        return any(next(block.element.iterancestors("article"), None) is not None for block in self.paragraphs[:5])
+
+    @once
+    def is_described(self) -> bool:
+        return bool(self.page.meta("og:title", "og:description", "description"))
+
+    @once
+    def has_own_preview(self) -> bool:
+        return self.status < 400 and self.has_article and self.is_described
 
     @once
     def title_parts(self) -> list[str]:
@@ -66,6 +82,9 @@ class Evidence:
         if not title or len(title) > 200:
             return []
         parts = [part.replace("\0", ": ") for part in title_parts(title.replace(": ", "\0"))]
+        before, _, after = title.partition(": ")
+        if after and not self.page.site_names.isdisjoint((letters(before), letters(after))):
+            parts += [before, after]
         return list(map(plain, parts if len(parts) == 1 else [title, *parts]))
 
     @once
@@ -76,7 +95,7 @@ class Evidence:
 
     @once
     def lines(self) -> list[str]:
-        return [plain(block.text[:500]) for block in self.page.blocks[:100]]
+        return [plain(block.text[:500]) for block in self.page.blocks[:100] if not block.place.furniture]
 
     @once
     def markup(self) -> str:
@@ -97,15 +116,19 @@ class Evidence:
 
     @once
     def inputs(self) -> set[str]:
-        """The types of the form fields outside the page's furniture."""
+        """The types of the fields that a visitor could fill in."""
         fields = islice(self.page.root.iter("input", "textarea"), 100)
-        shown = (field for field in fields if not self.page.layout.is_aside(field.getparent()))
-        return {field.get("type", field.tag).lower() for field in shown}
+        return {field.get("type", field.tag).lower() for field in fields} - {"hidden", "search"}
 
     @once
-    def buttons(self) -> str:
+    def offers_consent(self) -> bool:
         controls = islice(self.page.root.iter("button", "input", "a"), 200)
-        return " ".join(each.get("value", "")[:100] + text_of(each, 5)[:100] for each in controls).lower()
+        labels = (each.get("value", "")[:100] + text_of(each, 5)[:100] for each in controls)
+        return any(phrases.ACCEPT.search(label.lower()) for label in labels)
+
+
+def _place(url: Url) -> tuple[str, str, str]:
+    return url.domain, url.path.rstrip("/"), url.query
 
 
 def _is_wordy(elements: Iterable[Element]) -> bool:

@@ -13,20 +13,18 @@ from previewbot.text import shorten
 MAX_PER_SOURCE = 30
 MAX_ALT = 300
 
-_ADDRESS_KEYS = ("og:image", "og:image:url", "og:image:secure_url")
-
 
 def open_graph(page: Page) -> list[tuple[str, str | None]]:
     """Details belong to the og:image before them."""
     found: list[tuple[str, str | None]] = []
-    previous = None
     for key, content in page.metas_under("og:image"):
-        if key == "og:image:alt" and found:
-            found[-1] = found[-1][0], content
-        # After an og:image, the other two keys spell that same picture again.
-        elif key in _ADDRESS_KEYS and (key in ("og:image", previous) or not found or not page.resolve(found[-1][0])):
+        last = found[-1][0] if found else None
+        if key == "og:image:alt" and last:
+            found[-1] = last, content
+        elif (key in ("og:image", "og:image:url") and content != last) or (
+            key == "og:image:secure_url" and not page.resolve(last)
+        ):
             found.append((content, None))
-            previous = key
     return found
 
 

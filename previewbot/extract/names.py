@@ -4,11 +4,11 @@ from previewbot.extract.lazy import regex
 
 # What introduces a name.
 _BY = (
-    r"(?:(?:written|posted|published|words|text|story|article|(?:ein )?(?:gast)?(?:beitrag|artikel)|geschrieben|verfasst"
-    r"|veröffentlicht|erstellt|gepostet|eingestellt|écrit|publié|rédigé|escrito|publicado|scritto|geschreven) )?"
+    r"(?:(?:written|posted|published|words|text|story|article|(?:ein )?(?:gast)?(?:beitrag|artikel)|geschrieben"
+    r"|verfasst|veröffentlicht|erstellt|gepostet|eingestellt|écrit|publié|rédigé|escrito|publicado|scritto|geschreven) )?"
     r"(?:by|von|par|por|door|di|av|af|przez|od)\b:?"
-    r"|(?:authors?|aut(?:or(?:in|en|innen|a|e|es)?|eure?s?|rice)|text(?: ?(?:&|und|and) ?\w+)?|words|автор|作者|著者|記者|记者|文)"
-    r" ?[:：/]"
+    r"|(?:authors?|aut(?:or(?:in|en|innen|a|e|es)?|eure?s?|rice)|text(?: ?(?:&|und|and) ?\w+)?|words"
+    r"|автор|作者|著者|記者|记者|文) ?[:：/]"
 )
 BY_AT_START = regex(rf"(?i)^\W{{0,6}}(?:{_BY}) ?")
 BY_ANYWHERE = regex(rf"(?i)(?<!\w)(?:{_BY}) ?")
@@ -34,7 +34,7 @@ def declared_name(text: str) -> str | None:
 
 def names_in(text: str, fewest_words: int = 2) -> list[str]:
     """The names with which a byline begins: "By Ada Example and Bo Sample on 3 May" has two."""
-    names = []
+    names: list[str] = []
     for piece in _JOINS.split(_END.split(BY_AT_START.sub("", text[:200], 1), 1)[0]):
         words = piece.split()
         name = _leading_name(words)

@@ -17,7 +17,10 @@ from previewbot.urls import Url, parse_url
 
 MAX_TAGS = 20_000  # Of <meta>, <link> and their like, wherever they stand.
 
-_HOME_PATH = regex(r"(?i)/(?:[a-z]{2}(?:[-_][a-z]{2})?(?:/|$))?(?:(?:index|default|home)(?:\.[a-z]{3,5})?/?)?")
+_LANGUAGES = "ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hr|hu|it|ja|jp|ko|lt|lv|nl|no|pl|pt|ro|ru|sk|sl|sv|th|tr|uk|us|vi|zh"
+_HOME_PATH = regex(
+    rf"(?i)/(?:(?:{_LANGUAGES})(?:[-_][a-z]{{2}})?(?:/|$))?(?:(?:index|default|home)(?:\.[a-z]{{3,5}})?/?)?"
+)
 _HOME_QUERY = regex(r"\??(?:(?:utm_\w+|ref|source|fbclid|gclid|lang|hl|locale|from)=[^&]*(?:&|$))*")
 
 

@@ -29,7 +29,8 @@ PATTERNS = {
         r"|all rights reserved|alle rechte vorbehalten|tous droits réservés|derechos reservados|©|affiliate.?link"
         r"|privacy policy|datenschutzerklärung|(?:our|unsere[nm]?|notre) newsletter|ad.?blocker"
         r"|^(?:posted|published|updated|filed under|veröffentlicht|publié|publicado|geschrieben) "
-        r"|(?:photo|foto|image|bild|credit|quelle)s?: |getty images|\((?:dpa|ap photo|photo|foto)\b.{0,40}\)$|this entry was posted|dieser (?:beitrag|eintrag) wurde"
+        r"|(?:photo|foto|image|bild|credit|quelle)s?: |getty images|\((?:dpa|ap photo|photo|foto)\b.{0,40}\)$"
+        r"|this entry was posted|dieser (?:beitrag|eintrag) wurde"
     ),
     # In the class or id of a picture or of what wraps it: the picture that leads the page.
     "lead_image": (

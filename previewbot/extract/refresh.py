@@ -5,7 +5,7 @@ from previewbot.extract.page import Page
 
 MAX_DELAY = 5
 
-_REFRESH = regex(r"(?is)\s*+([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)[\s;,]++(?:url\s*+=\s*+)?(.+)")
+_REFRESH = regex(r"(?is)\s*+([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)[\s;,]++(?:url\s*+=\s*+)?+(.+)")
 
 
 def find_refresh(page: Page) -> str | None:
@@ -29,5 +29,5 @@ def find_refresh(page: Page) -> str | None:
 def _has_content(page: Page) -> bool:
     """Such a page sends visitors without scripts to an apology; a link shortener's stub sends them to the target."""
     return bool(page.meta("og:title", "og:description", "twitter:title", "description")) or any(
-        block.length >= 40 and block.link_density < 0.5 for block in page.blocks
+        block.length >= 25 and block.link_density < 0.5 for block in page.blocks
     )

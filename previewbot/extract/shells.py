@@ -1,5 +1,6 @@
 """Script shells: pages that have nothing to preview until a browser has run them."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from previewbot.extract import phrases
@@ -25,9 +26,9 @@ def is_shell(seen: Evidence) -> bool:
     ]
     if any(block.length >= 50 for block in own):
         return False
-    if _has_empty_mount_point(page):
+    if has_empty_mount_point(seen):
         return True
-    return not own and not (page.title and _shows_media_or_links(page))
+    return not own and not (page.title and (seen.inputs or _shows_media_or_links(page)))
 
 
 def _has_preview(page: Page) -> bool:
@@ -40,12 +41,12 @@ def _has_preview(page: Page) -> bool:
     return any(page.is_home or letters(title) not in page.site_names for title in titles)
 
 
-def _written(values: list[str] | list[str | None]) -> list[str]:
+def _written(values: Sequence[str | None]) -> list[str]:
     return [text for text in map(clean_text, values[:20]) if text and not phrases.SCAFFOLD.fullmatch(text.lower())]
 
 
-def _has_empty_mount_point(page: Page) -> bool:
-    for element in islice(page.root.iter("div", "main", "app-root"), 200):
+def has_empty_mount_point(seen: Evidence) -> bool:
+    for element in islice(seen.page.root.iter("div", "main", "app-root"), 200):
         if element.tag == "app-root" or _MOUNT_POINT.fullmatch(element.get("id", "")):
             text = text_of(element)
             return bool(phrases.WAITING.search(plain(text))) if text else element.find(".//img") is None
@@ -53,5 +54,5 @@ def _has_empty_mount_point(page: Page) -> bool:
 
 
 def _shows_media_or_links(page: Page) -> bool:
-    shown = islice(page.root.iter("img", "video", "audio", "frame", "a"), 50)
+    shown = islice(page.root.iter("img", "video", "audio", "frame", "iframe", "a"), 50)
     return any(not page.layout.is_aside(element.getparent()) for element in shown)
