@@ -36,7 +36,7 @@ def imports(node):
             yield from imports(child)
 
 
-@pytest.mark.parametrize("part", MAY_IMPORT)
+@pytest.mark.parametrize("part", sorted(MAY_IMPORT))
 def test_imports(part):
     files = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
     names = [name.split(".") for file in files for name in imports(ast.parse(file.read_text()))]

@@ -77,7 +77,7 @@ def test_a_looping_script_costs_only_its_own_rendering(web, bot):
         web.add("a.test/", shell("for (;;);")),
         web.add(
             "b.test/",
-            f"<title>Static</title><p>{TEXT}</p><script>onload = () => setTimeout(() => {{ for (;;); }})</script>",
+            f"<title>Static</title><p>{TEXT}</p><script>setTimeout(() => {{ for (;;); }})</script>",
         ),
         web.add("c.test/", shell("fill('Fine')")),
     ]
@@ -118,7 +118,8 @@ def test_nothing_that_a_page_does_reaches_a_forbidden_address(web, bot):
         script = f"""
             new Image().src = to + 'image'; fetch(to + 'fetch'); fetch('/bounce?' + to); open(to + 'popup');
             new WebSocket(to.replace('http', 'ws') + 'socket'); navigator.sendBeacon(to + 'beacon');
-            new Worker('/sw.js?' + to); new SharedWorker('/sw.js?' + to); navigator.serviceWorker?.register('/sw.js?' + to);
+            new Worker('/sw.js?' + to); new SharedWorker('/sw.js?' + to);
+            navigator.serviceWorker?.register('/sw.js?' + to);
             document.body.appendChild(document.createElement('iframe')).src = to + 'frame';
             const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{FORBIDDEN}:{stun.getsockname()[1]}'}},
                 {{urls: 'turn:{FORBIDDEN}:{web.ports["http"]}?transport=tcp', username: 'u', credential: 'c'}}]}});
@@ -140,7 +141,8 @@ def test_nothing_that_a_page_does_reaches_a_forbidden_address(web, bot):
 @needs_browser
 def test_no_state_passes_between_links_and_the_host_limit_holds(web, bot):
     web.add("/data", Reply("", delay=0.2))
-    script = """const seen = document.cookie + (localStorage.seen || ''); document.cookie = 'a=b'; localStorage.seen = 1;
+    script = """const seen = document.cookie + (localStorage.seen || ''); document.cookie = 'a=b';
+        localStorage.seen = 1;
         Promise.all([1, 2, 3, 4, 5].map(n => fetch('/data?' + n))).then(() => fill('Seen ' + seen.length))"""
     settings = {"PREVIEW_BROWSER_PAGES": 2, "CONCURRENT_REQUESTS_PER_DOMAIN": 2}
     assert (

@@ -36,7 +36,7 @@ def test_a_killed_run_leaves_whole_lines_and_the_next_appends(web, bot, name):
     path.write_bytes(path.read_bytes() + (gzip.compress(torn)[:-12] if name.endswith(".gz") else torn))
     assert bot.run("crawl", bot.write([link]), "-o", name).status == 0
     assert [json.loads(line) for line in read(path).splitlines()][:-1] == before != []
-    assert duckdb.sql(f"SELECT count(title) FROM read_json('{path}')").fetchone() == (len(before) + 1,)
+    assert duckdb.sql(f"SELECT count(title) FROM read_json('{path}')").fetchall() == [(len(before) + 1,)]
 
 
 @given(st.integers(0, 400), st.booleans())

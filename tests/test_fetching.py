@@ -8,8 +8,11 @@ import subprocess
 import psutil
 import pycurl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from previewbot.addresses import AddressPolicy
+from previewbot.fetch.robots import own_rules
 from previewbot.fetch.transfer import Transfer
 from tests.web import FORBIDDEN, Reply, picture, redirect
 
@@ -214,6 +217,24 @@ def test_credentials_go_to_their_own_origin_and_never_to_the_log(web, bot):
     assert "Scraped" in run.stderr
     assert "hunter2" not in run.stderr
     assert "hush" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("User-agent: *\rDisallow: /a\rUser-agent: bot\rDisallow: /b", ["Disallow: /a"]),
+        ("User-agent: *\nDisallow: /a\n\nuser-agent: x\n\nUser-Agent: PreviewBot/1.0\nAllow: /b", ["Allow: /b"]),
+        ("User-agent: previewbot\nAllow: /a\nUser-agent: previewbot\nAllow: /b", ["Allow: /a", "Allow: /b"]),
+        ("Disallow: /a\nUser-agent: *\nDisallow: /\nUser-agent: previewbot", []),
+    ],
+)
+def test_which_robots_rules_are_ours(text, rules):
+    assert own_rules(text.encode(), "previewbot").decode().splitlines()[1:] == rules
+
+
+@given(st.binary())
+def test_any_bytes_are_a_robots_file(data):
+    assert own_rules(b"User-agent:" + data, "previewbot").startswith(b"User-agent: *")
 
 
 def test_robots_txt(web, bot):

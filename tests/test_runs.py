@@ -122,8 +122,10 @@ def test_a_signal_stores_what_is_finished(web, bot, stop):
 
 
 def test_cron_gets_plain_progress_lines(web, bot):
-    run = bot.crawl([web.add("/page", Reply(PAGE, delay=0.5))] * 12, settings={"LOGSTATS_INTERVAL": 0.2})
-    assert "of about 12 links" in run.stderr
+    run = bot.crawl(
+        [web.add("/page", Reply(PAGE, delay=0.5))] * 24, settings={"LOGSTATS_INTERVAL": 0.2}, fields="title"
+    )
+    assert "of about 24 links" in run.stderr
     assert "\x1b" not in run.stderr
 
 
@@ -141,8 +143,8 @@ def on_terminal(bot, *words):
 
 
 def test_a_terminal_gets_a_bar_with_rate_and_time_left(web, bot):
-    shown = on_terminal(bot, "crawl", bot.write([web.add("/page", Reply(PAGE, delay=0.5))] * 12), "-O", "out.jsonl")
-    assert all(part in shown for part in ("━", "/s", " left", "12 ok"))
+    shown = on_terminal(bot, "crawl", bot.write([web.add("/page", Reply(PAGE, delay=0.5))] * 24), "-a", "fields=title")
+    assert all(part in shown for part in ("━", "/s", " left", "24 ok"))
 
 
 def test_get_shows_a_card_on_a_terminal_and_json_in_a_pipe(web, bot):

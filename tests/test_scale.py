@@ -106,7 +106,8 @@ def test_a_cluster_is_refused_local_paths(web, bot):
 def test_shards_under_scrapyd(web, bot, spawn):
     port = free_port()
     (bot.folder / "scrapy.cfg").write_text(
-        f"[settings]\ndefault = previewbot.settings\n[scrapyd]\nhttp_port = {port}\nitems_dir = items\npoll_interval = 0.2\n"
+        "[settings]\ndefault = previewbot.settings\n"
+        f"[scrapyd]\nhttp_port = {port}\nitems_dir = items\npoll_interval = 0.2\n"
     )
     bot.write(slow_links(web, 16))
     spawn("scrapyd", folder=bot.folder)

@@ -11,10 +11,14 @@ from tests.web import Reply, picture, redirect
 
 LINKS = 5000
 MEMORY_CAP = 768 * 2**20  # For each process.
-PAGE = b"""<!doctype html><html lang="en"><title>Tides | Almanac</title><meta property="og:image" content="/image?%d">
-<link rel="icon" href="/image?icon%d"><link rel="manifest" href="/junk?%d"><meta name="theme-color" content="rgb(1 2 3)">
-<script type="application/ld+json">{"@type": "Article", "author": [{"name": "Desk"}], "datePublished": "2024-01-02"}</script>
-<article><h1>Tides</h1><img srcset="/image?a 1x, /image?b 2x"><p>The moon pulls the sea into two bulges, every day.</p>"""
+PAGE = b"""<!doctype html><html lang="en"><title>Tides | Almanac</title>
+<meta property="og:image" content="/image?%d">
+<link rel="icon" href="/image?icon%d">
+<link rel="manifest" href="/junk?%d"><meta name="theme-color" content="rgb(1 2 3)">
+<script type="application/ld+json">{"@type": "Article", "author": [{"name": "Desk"}],
+"datePublished": "2024-01-02"}</script>
+<article><h1>Tides</h1><img srcset="/image?a 1x, /image?b 2x">
+<p>The moon pulls the sea into two bulges, every day.</p>"""
 PICTURES = [picture(120, 90, format=name) for name in ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "ICO", "BMP")]
 PDF = picture(format="PDF", title="Tides")
 BOMB = gzip.compress(b"<title>Bomb</title>" + b"<b>" * 3_000_000)

@@ -111,7 +111,7 @@ class Web:
         self.fallback = Reply("Nothing here.", 404, "text/plain")
         self.addresses = {"test": ALLOWED, "inner.test": FORBIDDEN, "gone.test": None, "silent.test": "silent"}
         self.folder, self.authority = folder, folder / "authority.pem"
-        self._key = ec.generate_private_key(ec.SECP256R1())
+        self._key, self._contexts = ec.generate_private_key(ec.SECP256R1()), {}
         self.authority.write_bytes(self._certificate("authority"))
 
     def url(self, place="/", scheme="http"):
@@ -216,11 +216,13 @@ class Web:
 
     def _tls(self, host):
         """A certificate for whatever name is asked for; `expired.test` and `misnamed.test` get faulty ones."""
+        if host in self._contexts:
+            return self._contexts[host]
         key = self._key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
         (self.folder / "leaf.pem").write_bytes(key + self._certificate(host))
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context = self._contexts[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(self.folder / "leaf.pem")
         context.sni_callback = lambda connection, name, _: setattr(connection, "context", self._tls(name or host))
         return context
