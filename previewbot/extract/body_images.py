@@ -68,7 +68,7 @@ def link(picture: Picture, page: Page) -> float:
         return 1
     if target.path == "/" and not target.query:
         return 0.05
-    return 1 if target.path.startswith(page.url.path) or "attachment" in target.query else 0.2
+    return 1 if target.path.startswith(page.url.path) or "attachment" in target.query else 0.15
 
 
 def alt(picture: Picture, page: Page) -> float:
@@ -103,8 +103,10 @@ def _pictures(page: Page) -> list[Picture]:
     """Those around the headline or, if there are none, any."""
     tags = list(islice(page.root.iter("img", "amp-img"), MAX_TAGS))
     near = [(distance, tag) for tag in tags if (distance := page.vicinity.distance(tag)) is not None]
+    if page.headline is None:  # Then distances are from the first paragraph, and the content begins a little earlier.
+        near = [(distance + 10, tag) for distance, tag in near]
     after, before = [pair for pair in near if pair[0] >= 0], [pair for pair in reversed(near) if pair[0] < 0]
-    return _outwards(after, page) + _outwards(before[:3], page) or _outwards([(REACH_AFTER, tag) for tag in tags], page)
+    return _outwards(after, page) + _outwards(before, page) or _outwards([(REACH_AFTER, tag) for tag in tags], page)
 
 
 def _outwards(tags: list[tuple[int, Element]], page: Page) -> list[Picture]:

@@ -5,7 +5,8 @@ from previewbot.extract.lazy import regex
 # What introduces a name.
 _BY = (
     r"(?:(?:written|posted|published|words|text|story|article|(?:ein )?(?:gast)?(?:beitrag|artikel)|geschrieben"
-    r"|verfasst|veröffentlicht|erstellt|gepostet|eingestellt|écrit|publié|rédigé|escrito|publicado|scritto|geschreven) )?"
+    r"|verfasst|veröffentlicht|erstellt|gepostet|eingestellt"
+    r"|écrit|publié|rédigé|escrito|publicado|scritto|geschreven) )?"
     r"(?:by|von|par|por|door|di|av|af|przez|od)\b:?"
     r"|(?:authors?|aut(?:or(?:in|en|innen|a|e|es)?|eure?s?|rice)|text(?: ?(?:&|und|and) ?\w+)?|words"
     r"|автор|作者|著者|記者|记者|文) ?[:：/]"

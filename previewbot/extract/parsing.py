@@ -16,6 +16,8 @@ BLOCK_TAGS = frozenset(
 )
 _LATE_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s{0,3}=[\s\"']{0,3}([\w-]{2,30})", re.I)
 _FLATTENINGS = 4
+_LONG_TAG = 16_384
+_FLOODED_TAG = re.compile(rb"""<[a-zA-Z][^\s>]*+(?:\s++[^\s=>]++(?:=(?:"[^">]*+"|'[^'>]*+'|[^\s>"']*+))?+){1000}""")
 
 
 def as_utf8(html: str | bytes, content_type: str | None) -> bytes:
@@ -36,6 +38,7 @@ def as_utf8(html: str | bytes, content_type: str | None) -> bytes:
 
 
 def parse(source: bytes) -> Element:
+    source = _without_attribute_floods(source)
     root, too_deep = _parse(source)
     for _ in range(_FLATTENINGS):
         if not too_deep:
@@ -68,6 +71,21 @@ def _parse(source: bytes) -> tuple[Element, bool]:
         return parser.makeelement("html"), False
     error = parser.error_log.last_error
     return root, error is not None and error.type_name == "ERR_RESOURCE_LIMIT"
+
+
+def _without_attribute_floods(source: bytes) -> bytes:
+    """libxml2 takes 17 s over one tag with 100,000 attributes, so a tag keeps its first thousand."""
+    kept, start, at = [], 0, 0
+    while at + _LONG_TAG < len(source):
+        end = source.find(b">", at)
+        end = len(source) if end < 0 else end
+        if end - at > _LONG_TAG:
+            opening = source.find(b"<", source.rfind(b">", 0, at) + 1, end)
+            if opening >= 0 and (tag := _FLOODED_TAG.match(source, opening)):
+                kept.append(source[start : tag.end()])
+                start = end
+        at = end + _LONG_TAG
+    return b"".join([*kept, source[start:]]) if kept else source
 
 
 def _without_runaway_tags(source: bytes, root: Element) -> bytes:

@@ -78,10 +78,10 @@ def microdata_item(element: Element) -> Node:
 def aliased_open_graph(root: Element) -> Iterator[tuple[str, str]]:
     """OpenGraph tags under a prefix of the page's choosing, as in <html prefix="ogp: http://ogp.me/ns#">."""
     head = root.find("head")
-    if head is None or not (root.get("prefix") or head.get("prefix")):
+    if head is None or not 0 < len(root.get("prefix", "") + head.get("prefix", "")) < 1000:
         return
     # extruct expects the `head` of lxml.html, whose elements cost twice as much to make as plain ones.
-    document = SimpleNamespace(xpath=root.xpath, head=head)
+    document = SimpleNamespace(xpath=lambda _: [head], head=head)
     for graph in islice(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), 1):
         for key, value in graph["properties"]:
             prefix, _, name = key.partition(":")

@@ -1,0 +1,148 @@
+"""Author, date, and whose page it is."""
+
+import json
+
+import pytest
+
+from previewbot.extract import extract
+
+URL = "https://harbour-news.example/stories/ferry"
+TOP = "<title>Ferry runs</title><body><article><h1>Ferry runs</h1>"
+FAR = "<p>Some text.</p>" * 60
+
+
+def meta(name, content):
+    return f'<meta name="{name}" content="{content}">'
+
+
+def ld(*nodes):
+    return f'<script type="application/ld+json">{json.dumps({"@graph": nodes})}</script>'
+
+
+AUTHORS = {
+    "tag": (meta("author", "By Ada Example"), "Ada Example"),
+    "citation": (
+        meta("citation_author", "Example, Ada") + meta("citation_author", "Bo Sample"),
+        "Ada Example, Bo Sample",
+    ),
+    "reference": (
+        ld({"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "Ada Example"}),
+        "Ada Example",
+    ),
+    "url": (meta("article:author", "https://social.example/ada"), None),
+    "the site": (meta("og:site_name", "The Gull") + meta("author", "The Gull"), None),
+    "the site and a person": (meta("og:site_name", "Gull") + meta("author", "Gull - Ada Example"), "Ada Example"),
+    "default account": (meta("author", "admin"), None),
+    "login gives way": (meta("author", "aexample") + TOP + "<p class=byline>Ada Example</p>", "Ada Example"),
+    "microdata": (
+        TOP + "<p itemprop=author itemscope><i itemprop=jobTitle>Editor</i> <b itemprop=name>Ada Example</b></p>",
+        "Ada Example",
+    ),
+    "profile links": (
+        TOP + "<a rel=author href=/a>Ada Example</a> & <a href=/author/bo>Bo Sample</a>",
+        "Ada Example, Bo Sample",
+    ),
+    "byline": (TOP + "<p class=byline>By Ada van Example and Bo Sample on 3 May</p>", "Ada van Example, Bo Sample"),
+    "job title": (TOP + "<p class=author><b>Ada Example</b> <i>Harbour Desk</i></p>", "Ada Example"),
+    "words alone": (TOP + "<p>3. Mai 2020, von Ada Example</p>", "Ada Example"),
+    "a sentence": (TOP + "<p>By Monday the ferry will run.</p>", None),
+    "commenter": (TOP + "</article><div id=comments><b class=author>Bo Sample</b></div>", None),
+    "teaser": (TOP + FAR + "</article><article><b class=author>Bo Sample</b></article>", None),
+    "photographer": (TOP + "<p class=photo-author>Bo Sample</p>", None),
+}
+
+
+@pytest.mark.parametrize(("html", "author"), AUTHORS.values(), ids=AUTHORS)
+def test_author(html, author):
+    assert extract(html, URL).author == author
+
+
+MOMENTS = {
+    "2020-05-03T23:30:00-02:00": "2020-05-04T01:30:00Z",
+    "2020-05-03T10:00:00.123+0200": "2020-05-03T08:00:00Z",
+    "2020-05-03 10:00": "2020-05-03T10:00:00Z",
+    "Sun, 03 May 2020 10:00:00 +0100": "2020-05-03T09:00:00Z",
+    "May 3, 2020 1:05 PM EDT": "2020-05-03T17:05:00Z",
+    "1588500000": "2020-05-03T10:00:00Z",
+    **dict.fromkeys(
+        ("20200503", "2020/5/3", "03.05.2020", "3. Mai 2020", "3 de mayo de 2020", "3 мая 2020", "2020年5月3日"),
+        "2020-05-03T00:00:00Z",
+    ),
+    **dict.fromkeys(("2020", "0001-01-01T00:00:00Z", "1970-01-01", "2020-02-31", "yesterday", "{{date}}")),
+}
+
+
+@pytest.mark.parametrize(("text", "moment"), MOMENTS.items(), ids=list(MOMENTS))
+def test_spelling_of_dates(text, moment):
+    assert extract(meta("article:published_time", text), URL).published_at == moment
+
+
+DATES = {
+    "json-ld": (ld({"@type": "BlogPosting", "dateModified": "2021-01-01", "datePublished": "2020-05-03"}), True),
+    "microdata": (TOP + "<b itemprop=datePublished content=2020-05-03>Sunday</b>", True),
+    "dublin core": (meta("DCTERMS.issued", "2020-05-03"), True),
+    "time, not the revision": (TOP + "<time class=updated datetime=2021-01-01></time><time datetime=2020-05-03>", True),
+    "dateline": (TOP + "<p>Harbour, 3 May 2020</p>", True),
+    "day first": ("<html lang=fr>" + TOP + "<p>03/05/2020</p>", True),
+    "month first": ("<html lang=en-US>" + TOP + "<p>05/03/2020</p>", True),
+    "labelled": (TOP + FAR + "<p class=post-date>3 May 2020</p>", True),
+    "worded": (TOP + FAR + "<p>Veröffentlicht am 03.05.2020</p>", True),
+    "copyright": (TOP + "</article><footer>© 2020</footer>", False),
+    "in a sentence": (
+        TOP + "<p>The old landing stage was closed by the harbour master on 3 May 2020 after a storm.",
+        False,
+    ),
+    "comment": (TOP + FAR + "</article><div class=comments><time datetime=2020-05-03></time></div>", False),
+    "future": (TOP + "<time datetime=2150-05-03></time>", False),
+}
+
+
+@pytest.mark.parametrize(("html", "dated"), DATES.values(), ids=DATES)
+def test_date(html, dated):
+    assert extract(html, URL).published_at == ("2020-05-03T00:00:00Z" if dated else None)
+
+
+@pytest.mark.parametrize(
+    ("path", "html", "day"),
+    [
+        ("/2020/05/03/ferry", "", "2020-05-03"),
+        ("/2020/05/ferry", "", None),
+        ("/2018/01/ferry", TOP + "<p>3 May 2020</p>", None),
+        ("/", TOP + "<time datetime=2020-05-03>", None),
+        ("/en/index.html", meta("date", "2020-05-03"), None),
+        ("/?p=7", TOP + "<time datetime=2020-05-03>", "2020-05-03"),
+    ],
+)
+def test_date_and_url(path, html, day):
+    assert extract(html, f"https://harbour-news.example{path}").published_at == (day and f"{day}T00:00:00Z")
+
+
+CLAIMS = {
+    "same site": ("//www.gull.co.uk/a", "gull.co.uk", "canonical", "https://www.gull.co.uk/a"),
+    "no scheme": ("www.gull.co.uk/a", "gull.co.uk", "canonical", "https://www.gull.co.uk/a"),
+    "neighbour": ("https://bank.co.uk/a", "m.gull.co.uk", "url", "https://bank.co.uk/a"),
+    "home": ("https://gull.co.uk/", "gull.co.uk", "canonical", None),
+    "private": ("http://10.0.0.8/a", "m.gull.co.uk", "url", None),
+    "leftover": ("null", "m.gull.co.uk", "url", None),
+}
+
+
+@pytest.mark.parametrize(("href", "domain", "source", "canonical"), CLAIMS.values(), ids=CLAIMS)
+def test_canonical_link(href, domain, source, canonical):
+    found = extract(f'<link rel="Canonical" href="{href}">', "https://m.gull.co.uk/story")
+    assert (found.domain, found.sources.domain, found.canonical_url) == (domain, source, canonical)
+
+
+@pytest.mark.parametrize(
+    ("html", "key", "value"),
+    [
+        ("<html lang=ZH-hant-tw>", "language", "zh-Hant-TW"),
+        ('<html lang="{{lang}}">' + meta("og:locale", "de_AT"), "language", "de-AT"),
+        ("<html lang=english>", "language", None),
+        (meta("og:type", "Video.Movie"), "type", "video.movie"),
+        ("", "type", "website"),
+        (ld({"@type": "WebSite", "name": "The Gull"}), "site_name", "The Gull"),
+    ],
+)
+def test_small_fields(html, key, value):
+    assert getattr(extract(html, URL), key) == value
