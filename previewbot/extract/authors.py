@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from previewbot.extract.cleaning import clean_text, letters, text_of
+from previewbot.extract.cleaning import clean_prose, letters, text_of
 from previewbot.extract.credits import is_foreign, own
 from previewbot.extract.layout import label_of
 from previewbot.extract.lazy import regex
@@ -112,7 +112,7 @@ def find_author(page: Page) -> str | None:
 
 
 def _joined(value: object, page: Page) -> str | None:
-    cleaned = map(clean_text, value[:50] if isinstance(value, list) else [value])
+    cleaned = map(clean_prose, value[:50] if isinstance(value, list) else [value])
     texts = (_without_site(text, page) for text in cleaned if text)
     names = {letters(name): name for text in texts if (name := declared_name(text))}
     return shorten(", ".join(name for name in names.values() if not _is_the_site(name, page)), MAX_AUTHOR) or None

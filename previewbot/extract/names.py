@@ -1,6 +1,7 @@
 """Telling people's names from the other words in a byline."""
 
 from previewbot.extract.lazy import regex
+from previewbot.extract.timestamps import find_day
 
 # What introduces a name.
 _BY = (
@@ -21,7 +22,8 @@ _NOT_NAMES = regex(
     r"(?i)(?:admin\w*|webmaster|root|user|unknown|unbekannt|anonym\w*|guest|gast|auth?or\w*|auteur|name|by|von|default"
     r"|about|über|follow|share|teilen|more|mehr|all|alle|view|read|contact|kontakt|e-?mail|twitter|facebook|home"
     r"|posted|published|updated|veröffentlicht|aktualisiert|comments?|kommentare?|photos?|fotos?|wordpress|super user"
-    r"|editor|edited|reporter|correspondent|writer|senior|staff|contributor|redakteur(?:in)?|datum|date|uhr|on|am|in|at)"
+    r"|editor|edited|reporter|correspondent|writer|senior|staff|contributor|redakteur(?:in)?|datum|date|uhr|on|am|in|at"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)"
 )
 _ADDRESS = regex(r"(?i)https?:|www\.|^/|\S@\S|^@|\.(?:com|org|net)/|^[\d\W]+$")
 
@@ -29,6 +31,8 @@ _ADDRESS = regex(r"(?i)https?:|www\.|^/|\S@\S|^@|\.(?:com|org|net)/|^[\d\W]+$")
 def declared_name(text: str) -> str | None:
     """A name that a tag gives is taken on trust, unless it is an address or a content system's default."""
     name = BY_AT_START.sub("", text, 1) if text[:3].lower() not in ("di ", "od ", "av ", "af ") else text
+    if date := find_day(name):  # Some templates put the whole byline into the tag.
+        name = name[: date[1]]
     name = name.strip(" ,;|")
     return name if 1 < len(name) <= 200 and not _ADDRESS.search(name) and not _NOT_NAMES.fullmatch(name) else None
 
@@ -53,6 +57,8 @@ def _leading_name(words: list[str]) -> list[str]:
         is_particle = bool(name) and word in _PARTICLES
         if not is_particle and (not word[0].isalpha() or word[0].islower() or _NOT_NAMES.fullmatch(word)):
             break
+        if len(name) > 1 and len(word) > 2 and word.isalpha() and word.isupper() and not name[-1].isupper():
+            break  # Ada Example GULL NEWS
         name.append(word)
     while name and name[-1] in _PARTICLES:
         name.pop()
