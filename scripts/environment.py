@@ -1,5 +1,6 @@
 """Sets up a checkout with nothing but Python 3.11 or later. Each step is skipped when it has been done."""
 
+import compileall
 import hashlib
 import os
 import shutil
@@ -23,6 +24,7 @@ def install_project(extras: str = "") -> None:
             venv.create(ROOT / ".venv", with_pip=True, symlinks=True)
         if not _succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}{extras}"):
             sys.exit("The installation failed.")
+        compileall.compile_dir(ROOT / "previewbot", quiet=1)  # As pip does for everything else.
         stamp.touch()
 
 

@@ -55,11 +55,11 @@ def test_shells(web, bot):
         "fetch('/stall'); alert(1); fill('Anyway'); setInterval(() => root.append('.'), 50)": ("ok", "Anyway"),
         "location.replace('/st' + 'ory')": ("ok", "The story"),
         "location.replace('/clo' + 'sed')": ("robots_denied", None),
-        "if (sessionStorage.seen) fill('Reloaded'); else { sessionStorage.seen = 1; location.reload() }": (
+        "if (sessionStorage.a) fill('Reloaded'); else { sessionStorage.a = 1; location.reload() }": (
             "ok",
             "Reloaded",
         ),
-        "fill('Huge'); root.append(Object.assign(document.createElement('template'), {textContent: 'x'.repeat(9e6)}))": (
+        "fill('Huge'); root.append(Object.assign(document.createElement('template'), {id: 'x'.repeat(9e6)}))": (
             "ok",
             "Huge",
         ),

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from previewbot.fetch.body import Body
 from previewbot.media.colours import screenshot_colour
+from previewbot.media.jpeg import first_pass
 from previewbot.media.kinds import file_name, kind_of
 from previewbot.media.pdf import pdf_title
 from previewbot.media.pictures import measure
@@ -17,6 +18,7 @@ from tests.web import picture
 
 FORMATS = ["jpeg", "png", "gif", "webp", "avif", "bmp"]
 SAMPLES = [picture(64, 64, format=name) for name in [*FORMATS, "ico"]] + [b'<svg viewBox="0 0 4 2" fill="red"/>']
+SAMPLES.append(picture(64, 64, format="jpeg", progressive=True))
 
 
 def read(data, **options):
@@ -51,6 +53,15 @@ def test_sizes_are_as_displayed(name):
     exif = Image.Exif()
     exif[0x0112] = 6
     assert read(picture(300, 200, format=name, exif=exif.tobytes()))[1:3] == (200, 300)
+
+
+def test_a_progressive_jpeg_is_coloured_from_its_first_pass():
+    grain = Image.effect_noise((800, 600), 60).convert("RGB")
+    data = saved(Image.blend(Image.new("RGB", grain.size, "#c03028"), grain, 0.1), "jpeg", progressive=True, quality=95)
+    assert len(first_pass(data)) < len(data) / 10
+    assert read(data)[:3] == ("jpeg", 800, 600)
+    assert near(read(data).color, "#ba3831")
+    assert first_pass(SAMPLES[0]) == SAMPLES[0]
 
 
 def test_too_many_pixels_are_measured_but_not_decoded():
