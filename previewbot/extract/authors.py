@@ -56,7 +56,7 @@ def profile_links(page: Page) -> Iterator[list[str]]:
 
 def byline(page: Page) -> Iterator[list[str]]:
     """An element whose class calls it one."""
-    for element in own(page, page.vicinity.labelled("author", "autor", "byline", "auteur", "writer", "verfasser")):
+    for element in own(page, page.vicinity.labelled("author", "autor", "byline", "auteur", "writer", "verfasser"), 6):
         if element.tag == "article" or _NOT_THE_WRITER.search(label_of(element)):
             continue
         text = text_of(element, 25)

@@ -10,7 +10,7 @@ from previewbot.extract.layout import Layout, Place, is_hidden
 from previewbot.extract.parsing import BLOCK_TAGS, Element
 
 MAX_STEPS = 40_000
-ENOUGH_PARAGRAPHS = 6  # After the headline. No later one can be the first.
+ENOUGH_PARAGRAPHS = 4  # After the headline. No later one can be the first.
 PARAGRAPH_LENGTH = 70
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 

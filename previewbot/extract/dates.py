@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 from previewbot.extract.cleaning import text_of
 from previewbot.extract.credits import is_foreign, own
@@ -36,9 +37,8 @@ def microdata(page: Page) -> Iterator[str]:
     for tag in page.tags["meta"]:
         if (name := tag.get("itemprop")) and name.lower() == "datepublished":
             yield tag.get("content") or tag.get("datetime", "")
-    for name in "datepublished", "uploaddate", "datecreated":
-        for element in own(page, page.vicinity.itemprops(name), 3):
-            yield element.get("content") or element.get("datetime") or element.get("title") or text_of(element)
+    for element in own(page, page.vicinity.itemprops("datepublished", "uploaddate", "datecreated"), 3):
+        yield element.get("content") or element.get("datetime") or element.get("title") or text_of(element)
 
 
 def url_day(page: Page) -> Iterator[datetime]:
@@ -47,7 +47,7 @@ def url_day(page: Page) -> Iterator[datetime]:
 
 
 def time_element(page: Page) -> Iterator[datetime]:
-    for element in sorted(own(page, page.tags["time"][:100]), key=_is_revision):
+    for element in sorted(own(page, islice(page.root.iter("time"), 100)), key=_is_revision):
         if not _NOT_PUBLICATION.search(label_of(element)):
             yield from _guessed(page, element.get("datetime", ""))
             yield from _guessed(page, text_of(element, 10))
@@ -78,7 +78,7 @@ def labelled(page: Page) -> Iterator[datetime]:
 def worded(page: Page) -> Iterator[datetime]:
     """ "Published on 3 May 2020", further from the headline."""
     month_first = _is_month_first(page)
-    for line, element in short_lines(page.vicinity.between(HEADER_AFTER, 150)):
+    for line, element in short_lines(page.vicinity.between(HEADER_AFTER, 2 * HEADER_AFTER)):
         found = find_day(line, month_first)
         if found and _PUBLISHED.search(line[: found[1]]) and list(own(page, [element])):
             yield from _guessed(page, line[found[1] : found[2]])

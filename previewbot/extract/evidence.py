@@ -1,10 +1,10 @@
 """The facts about a page from which verdicts are drawn."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import accumulate, islice
 
 from previewbot.extract import phrases
-from previewbot.extract.blocks import Block
+from previewbot.extract.blocks import ENOUGH_PARAGRAPHS, Block
 from previewbot.extract.cleaning import NOT_TEXT, letters, text_of
 from previewbot.extract.lazy import once
 from previewbot.extract.page import Page
@@ -41,14 +41,19 @@ class Evidence:
         links = islice(self.page.root.iter("a"), MANY_LINKS, None)
         if self.page.meta("og:title", "description") and next(links, None) is not None:
             return False
-        return not _is_wordy(self.page.root.iter("p")) and not _is_wordy(self.page.root.iter())
+        return not self._has_long_paragraphs and not _is_wordy(self.page.root.iter())
 
     @once
     def is_article(self) -> bool:
         """Plainly one, at the address that was asked for, so that no signal need be tried."""
         page = self.page
         is_tagged = "article" in page.meta("og:type") and bool(page.meta("og:description"))
-        return is_tagged and self.status == 200 and not self.redirected_from and _is_wordy(page.root.iter("p"))
+        return is_tagged and self.status == 200 and not self.redirected_from and self._has_long_paragraphs
+
+    @once
+    def _has_long_paragraphs(self) -> bool:
+        lengths = (len((paragraph.text or "").strip()) for paragraph in islice(self.page.root.iter("p"), 100))
+        return any(length > WORDY for length in accumulate(lengths))
 
     @once
     def paragraphs(self) -> list[Block]:
@@ -57,7 +62,7 @@ class Evidence:
     @once
     def has_content(self) -> bool:
         """Enough running text for an article, which may well be about captchas or missing pages."""
-        if sum(block.length for block in self.paragraphs) >= PROSE:
+        if len(self.paragraphs) >= ENOUGH_PARAGRAPHS or sum(block.length for block in self.paragraphs) >= PROSE:
             return True
         described = self.page.meta("og:description", "article:published_time")
         return sum(bool(block.place.article or described) for block in self.paragraphs) >= 2

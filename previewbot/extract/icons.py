@@ -1,8 +1,5 @@
 """The icons that a page or its manifest names."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 from previewbot.extract.cleaning import MAX_URL, clean_url
 from previewbot.extract.colours import css_colour
 from previewbot.extract.lazy import regex
@@ -23,7 +20,7 @@ _INLINE = regex(r"(?i)data:image/[^,]+,.")
 def find_icons(page: Page) -> list[Candidate]:
     """By rank. Within one, the caller chooses by size."""
     found: dict[str, Candidate] = {}
-    for source, link in islice(_ranked_links(page), MAX_ICONS):
+    for source, link in _ranked_links(page)[:MAX_ICONS]:
         href = link.get("href", "")
         if icon := _icon(href, page.resolve(href), source, link.get("sizes"), link.get("type")):
             found.setdefault(icon.url, icon)
@@ -43,12 +40,12 @@ def read_manifest(data: bytes, url: str) -> Manifest:
     return Manifest(css_colour(manifest.get("theme_color")), [icon for icon in icons if icon])
 
 
-def _ranked_links(page: Page) -> Iterator[tuple[str, Element]]:
+def _ranked_links(page: Page) -> list[tuple[str, Element]]:
     icons = page.links("icon")
-    yield from (("icon", link) for link in icons if len(link.get("rel").split()) == 1)
-    yield from (("shortcut icon", link) for link in icons if len(link.get("rel").split()) > 1)
-    for rel in "apple-touch-icon", "apple-touch-icon-precomposed":
-        yield from (("apple-touch-icon", link) for link in page.links(rel))
+    ranked = [("icon" if len(link.get("rel").split()) == 1 else "shortcut icon", link) for link in icons]
+    ranked.sort(key=lambda pair: pair[0] != "icon")
+    touch_icons = page.links("apple-touch-icon") + page.links("apple-touch-icon-precomposed")
+    return ranked + [("apple-touch-icon", link) for link in touch_icons]
 
 
 def _icon(href: str, url: Url | None, source: str, sizes: object, media_type: object) -> Candidate | None:

@@ -65,7 +65,7 @@ def find_images(page: Page, always_body: bool) -> list[Candidate]:
         for value in read(page):
             address, alt = value if isinstance(value, tuple) else (value, None)
             url = page.resolve(address)
-            if url and not is_tracker(url) and (text := str(url)) not in found:
+            if url and (text := str(url)) not in found and not is_tracker(url):
                 alt = clean_text(alt)
                 found[text] = Candidate(text, source, alt and shorten(alt, MAX_ALT))
                 if len(found) == room:

@@ -1,6 +1,7 @@
 """What part of the page an element stands in, judged by its own and its ancestors' tags, classes and ids."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -32,8 +33,12 @@ class Place(NamedTuple):
 
 def label_of(element: Element) -> str:
     """Class and id, in lower case."""
-    label = f"{element.get('class', '')[:300]} {element.get('id', '')[:100]}".lower()
-    return _MODIFIER.sub("", label) if "-" in label else label.strip()
+    return _label(element.get(b"class", "")[:300], element.get(b"id", "")[:100])
+
+
+@lru_cache(maxsize=1024)
+def _label(classes: str, name: str) -> str:
+    return _MODIFIER.sub("", f"{classes} {name}".lower()).strip()
 
 
 def is_hidden(element: Element) -> bool:

@@ -37,7 +37,7 @@ class Page:
         self.source = as_utf8(html, answer.headers.get("content-type") if answer else None)
         self.root = parse(self.source)
         self.tags: dict[str, list[Element]] = {
-            tag: [] for tag in ("meta", "link", "script", "base", "title", "h1", "h2", "time")
+            tag: [] for tag in ("meta", "link", "script", "base", "title", "h1", "h2")
         }
         for element in islice(self.root.iter(*self.tags), MAX_TAGS):
             self.tags[element.tag].append(element)

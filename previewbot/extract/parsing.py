@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import threading
 from collections import Counter
 from typing import Any, TypeAlias
 
@@ -18,6 +19,18 @@ _LATE_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s{0,3}=[\s\"']{0,3}([\
 _FLATTENINGS = 4
 _LONG_TAG = 16_384
 _FLOODED_TAG = re.compile(rb"""<[a-zA-Z][^\s>]*+(?:\s++[^\s=>]++(?:=(?:"[^">]*+"|'[^'>]*+'|[^\s>"']*+))?+){1000}""")
+
+
+class _Parsers(threading.local):
+    """A parser serves one thread at a time, and is cheaper to keep than to make."""
+
+    def __init__(self) -> None:
+        self.parser: Any = etree.HTMLParser(
+            encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+        )
+
+
+_PARSERS = _Parsers()
 
 
 def as_utf8(html: str | bytes, content_type: str | None) -> bytes:
@@ -60,9 +73,7 @@ def _is_utf8(data: bytes) -> bool:
 
 def _parse(source: bytes) -> tuple[Element, bool]:
     """The tree, and whether libxml2 gave up at its depth limit and dropped the rest."""
-    parser: Any = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-    )
+    parser = _PARSERS.parser
     try:
         root = etree.fromstring(source, parser)
     except etree.XMLSyntaxError:

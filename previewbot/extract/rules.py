@@ -1,7 +1,6 @@
 """The two ways to choose a value: the first usable answer of a table of rules, or the best by a table of graders."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from math import prod
 from typing import Any, TypeVar
 
 from previewbot.extract.page import Page
@@ -11,6 +10,8 @@ T = TypeVar("T")
 Rule = Callable[[Page], Iterable[Any]]
 Rules = Mapping[str, Rule]
 Graders = Mapping[str, Callable[[T, Page], float]]
+
+HOPELESS = 1e-4  # A candidate whose score falls below this is not graded further.
 
 
 def meta(*keys: str) -> Rule:
@@ -43,7 +44,7 @@ def usable(page: Page, table: str, rules: Rules, clean: Callable[[Any], T | None
     """Each usable value with the name of its rule. Later rules run only if the caller asks for more."""
     for source, read in rules_for(page, table, rules).items():
         for candidate in read(page):
-            if value := clean(candidate):
+            if candidate and (value := clean(candidate)):
                 yield value, source
 
 
@@ -57,5 +58,12 @@ def ranked(page: Page, table: str, graders: Graders[T], candidates: Iterable[T])
     """Best first, ties in the page's order. A score is the product of the grades, each to the power of its weight."""
     weights = {name: weight for owner, name, weight in page.tuning.weights if owner == table}
     weighted = [(grade, weights.get(name, 1)) for name, grade in changed(table, graders, page.tuning.graders).items()]
-    scored = [(prod(max(grade(each, page), 0) ** weight for grade, weight in weighted), each) for each in candidates]
-    return sorted((pair for pair in scored if pair[0] > 0), key=lambda pair: -pair[0])
+    scored = []
+    for candidate in candidates:
+        score = 1.0
+        for grade, weight in weighted:
+            if (score := score * max(grade(candidate, page), 0) ** weight) < HOPELESS:
+                break
+        else:
+            scored.append((score, candidate))
+    return sorted(scored, key=lambda pair: -pair[0])

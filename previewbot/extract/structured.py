@@ -17,6 +17,7 @@ MAX_JSON_LD = 1_000_000  # Characters per page. extruct repairs a broken block o
 MAX_NODES = 500
 MAX_ITEM_ELEMENTS = 200  # extruct's search for an item's properties is quadratic.
 
+_JSON_LD = "application/ld+json"
 # What a page is about, best first. Any other type (a breadcrumb, the publisher, a list) only decorates it.
 _SUBJECTS = (
     regex(r"\w*(?:article|posting)|report|review|recipe|howto|podcastepisode"),
@@ -103,7 +104,8 @@ def _blocks(scripts: Iterable[Element]) -> Iterator[Any]:
             continue
         budget -= len(text)
         try:
-            script.set("type", "application/ld+json")  # extruct knows only this spelling.
+            if script.get("type") != _JSON_LD:  # extruct knows only this spelling.
+                script.set("type", _JSON_LD)
             if (bare := _unwrapped(text)) != text.strip():
                 script.text = bare
             yield from extruct_module("jsonld").JsonLdExtractor().extract_items(script)

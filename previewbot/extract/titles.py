@@ -57,7 +57,7 @@ def title_parts(title: str) -> list[str]:
 def trimmed(title: str, page: Page) -> str:
     """Without the leading and trailing parts that name the site or that surround the page's own headline."""
     spans = _spans(title)
-    if not spans:
+    if not spans or spans == [(0, len(title))]:
         return title
     parts = [letters(title[start:end]) for start, end in spans]
     first, last = 0, len(parts)

@@ -8,7 +8,7 @@ from previewbot.extract.cleaning import NOT_TEXT
 from previewbot.extract.lazy import once
 from previewbot.extract.parsing import Element
 
-REACH_BEFORE, REACH_AFTER = 50, 220  # In elements. The rest of a page is mostly menus, comments and teasers.
+REACH_BEFORE, REACH_AFTER = 40, 190  # In elements. The rest of a page is mostly menus, comments and teasers.
 HEADER_BEFORE, HEADER_AFTER = 25, 45
 
 Line = tuple[str, Element]  # With the element that holds it.
@@ -29,7 +29,7 @@ class Vicinity:
         return self._distances.get(element)
 
     def labelled(self, *words: str) -> list[Element]:
-        """The elements that have one of these words anywhere in their class or, with none, their id."""
+        """The elements that have one of these words anywhere in their class."""
         labels, ends = self._labels
         found = set()
         for word in words:
@@ -38,9 +38,9 @@ class Vicinity:
                 found.add(bisect(ends, at))
         return [self._elements[number] for number in sorted(found)]
 
-    def itemprops(self, name: str) -> list[Element]:
-        """The elements that carry this microdata property, named in lower case."""
-        return [element for names, element in self._itemprops if name in names]
+    def itemprops(self, *names: str) -> list[Element]:
+        """The elements that carry one of these microdata properties, named in lower case."""
+        return [element for own, element in self._itemprops if not own.isdisjoint(names)]
 
     @once
     def header_lines(self) -> list[Line]:
@@ -54,15 +54,15 @@ class Vicinity:
 
     @once
     def _labels(self) -> tuple[str, list[int]]:
-        """All labels in one string, which str.find searches far faster than a loop could, and where each ends."""
-        labels = [element.get(b"class") or element.get(b"id") or "" for element in self._elements]
+        """All classes in one string, which str.find searches far faster than a loop could, and where each ends."""
+        labels = [element.get(b"class") or "" for element in self._elements]
         # İ is the one letter that gets longer in lower case.
         return "".join(labels).replace("İ", "I").lower(), list(accumulate(map(len, labels)))
 
     @once
-    def _itemprops(self) -> list[tuple[list[str], Element]]:
-        near = self.between(-HEADER_BEFORE, 2 * HEADER_AFTER)
-        return [(names.lower().split(), element) for element in near if (names := element.get(b"itemprop"))]
+    def _itemprops(self) -> list[tuple[set[str], Element]]:
+        near = self.between(-HEADER_BEFORE, HEADER_AFTER + 20)
+        return [(set(names.lower().split()), element) for element in near if (names := element.get(b"itemprop"))]
 
 
 def short_lines(elements: list[Element]) -> Iterator[Line]:

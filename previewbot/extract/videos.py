@@ -35,6 +35,8 @@ def open_graph(page: Page) -> list[Claim]:
 
 
 def twitter(page: Page) -> Iterator[Claim]:
+    if not page.meta("twitter:player", "twitter:player:stream"):
+        return
     size = {side: value for side in ("width", "height") for value in page.meta(f"twitter:player:{side}")[:1]}
     for url in page.meta("twitter:player"):
         yield {"url": url, **size}
