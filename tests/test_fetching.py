@@ -173,6 +173,12 @@ def test_stalled_names_do_not_starve_healthy_ones(web, bot):
     assert bot.records()[-1]["title"] == "A page"
 
 
+def test_a_slow_name_resolves_after_many_quick_ones(web, bot):
+    web.add("/page", PAGE)
+    links = [web.url(f"{name}.test/page") for name in [*(f"quick{number}" for number in range(60)), "slow-name"]]
+    assert {record["status"] for record in bot.crawl(links, **TAGS).records} == {"ok"}
+
+
 def test_many_hosts_fit_in_few_file_descriptors(web, bot):
     web.add("/page", Reply(PAGE, delay=0.2))
     links = [web.url(f"host{number}.test/page") for number in range(600)]

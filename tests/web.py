@@ -1,7 +1,7 @@
 """A small web on loopback: DNS, HTTP and HTTPS, scripted by the test and logging every request.
 
 Every `*.test` name is 127.0.0.1, except `inner.test` and below (the forbidden 127.0.0.2),
-`gone.test` (does not exist) and `silent.test` (is never answered).
+`gone.test` (does not exist) and `silent.test` (is never answered). `slow-name.test` takes four seconds.
 """
 
 import asyncio
@@ -97,7 +97,8 @@ class Names(asyncio.DatagramProtocol):
         if address and query[at + 1 : at + 3] == b"\0\1":
             answer = b"\xc0\x0c" + struct.pack("!HHIH", 1, 1, 60, 4) + socket.inet_aton(address)
         head = query[:2] + struct.pack("!5H", 0x8180 if address else 0x8183, 1, bool(answer), 0, 0)
-        self.transport.sendto(head + query[12 : at + 5] + answer, sender)
+        reply = head + query[12 : at + 5] + answer, sender
+        asyncio.get_running_loop().call_later(4 if labels[0] == "slow-name" else 0, self.transport.sendto, *reply)
 
 
 class Web:
