@@ -271,6 +271,12 @@ def test_oversize_pages_are_previewed_from_their_beginning(web, bot):
     assert [(each["title"], len(each["warnings"])) for each in bot.crawl(links).records] == [("A page", 1)] * 3
 
 
+def test_markup_that_ties_the_parser_up_is_previewed_from_its_beginning(web, bot):
+    flood = PAGE + "<p " + "".join(f'a{number}=">" ' for number in range(300_000)) + ">"
+    run = bot.crawl([web.add("/flood", flood), web.add("/page", PAGE)], settings={"PREVIEW_PARSERS": 1})
+    assert (run.status, [record["title"] for record in run.records]) == (0, ["A page"] * 2)
+
+
 def test_a_proxy_carries_everything_and_the_policy_still_holds(web, bot):
     web.add("/page", PAGE)
     links = [web.url("/page"), web.url("/page", "https"), "http://known-to-the-proxy.example/page"]

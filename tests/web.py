@@ -79,7 +79,7 @@ class Request:
 
 class Names(asyncio.DatagramProtocol):
     def __init__(self, addresses):
-        self.addresses = addresses
+        self.addresses, self.slow_names = addresses, {}
 
     def connection_made(self, transport):
         self.transport = transport
@@ -98,7 +98,12 @@ class Names(asyncio.DatagramProtocol):
             answer = b"\xc0\x0c" + struct.pack("!HHIH", 1, 1, 60, 4) + socket.inet_aton(address)
         head = query[:2] + struct.pack("!5H", 0x8180 if address else 0x8183, 1, bool(answer), 0, 0)
         reply = head + query[12 : at + 5] + answer, sender
-        asyncio.get_running_loop().call_later(4 if labels[0] == "slow-name" else 0, self.transport.sendto, *reply)
+        wait = (
+            self.slow_names.setdefault(labels[0], time.monotonic() + 4) - time.monotonic()
+            if labels[0] == "slow-name"
+            else 0
+        )
+        asyncio.get_running_loop().call_later(max(wait, 0), self.transport.sendto, *reply)
 
 
 class Web:
