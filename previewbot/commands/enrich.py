@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from previewbot.commands.base import CrawlingCommand
 from previewbot.console.logs import say
-from previewbot.errors import WrongCall
+from previewbot.errors import RunError, WrongCall
 from previewbot.items import Link
 from previewbot.links import cell_url
 from previewbot.options import Options, parse_duration
@@ -75,8 +75,8 @@ class Command(CrawlingCommand):
                     say(words.busy(table.name), self.settings)
                     return
                 tables = prepare(database)
-                filler = Filler(table, fills, tables, show=lambda change: print(words.would_fill(change)))
-                store = TableStore(filler, tables, scope, show=lambda preview: print(words.would_store(preview)))
+                filler = Filler(table, fills, tables, show=lambda change: _show(words.would_fill(change)))
+                store = TableStore(filler, tables, scope, show=lambda preview: _show(words.would_store(preview)))
                 store.survey(lambda cell: _in_shard(cell, options.shard), deadline)
                 if store.backlog.size or self.settings["FEEDS"]:  # -O must not leave the last run's records.
                     self._fetch(store, arguments, deadline)
@@ -114,6 +114,13 @@ def _arguments(opts: Namespace) -> dict[str, str]:
         if name in opts.spargs:
             raise WrongCall(f"enrich takes no {name} argument: its links and its store are in the database.")
     return {**opts.spargs, "max_age": opts.max_age} if opts.max_age else dict(opts.spargs)
+
+
+def _show(line: str) -> None:
+    try:
+        print(line, flush=True)
+    except OSError as error:  # A pipe into `head`, say.
+        raise RunError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def _url_in(cell: str) -> str:

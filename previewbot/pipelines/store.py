@@ -5,6 +5,8 @@ import logging
 from contextlib import suppress
 from typing import Self
 
+from itemadapter import ItemAdapter
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
@@ -36,29 +38,35 @@ class StorePipeline(Pipeline):
         self.in_doubt: list[Result] = []  # Failures that may be our own network's.
         self.wake, self.room, self.closing = asyncio.Event(), asyncio.Event(), False
         self.saver = asyncio.create_task(self._keep_saving())
+        self.crawler.signals.connect(self._exported, signals.item_scraped)
 
     async def process_item(self, item: Preview) -> Preview:
         visit = self.visit(item)
-        fresh = bool(visit.known and visit.known.fresh)
-        if visit.known and not fresh and item.status != "ok":
+        if visit.known and not visit.known.fresh and item.status != "ok":
             keep_last_good(item, visit.known.record)
         while len(self.waiting) >= MOST_WAITING and not self.saver.done():
             self.room.clear()
             await self.room.wait()
-        result = Result(visit.link, item, visit.etag, visit.last_modified, visit.remembered, fresh)
-        if item.status in NO_ANSWER and not fresh and not self.spider.tally.answered:
+        return item
+
+    def _exported(self, item: object) -> None:
+        """Only now is it saved: a link dropped at the time limit before it reached the feed must stay due."""
+        visit = self.spider.visits[ItemAdapter(item)["line"]]
+        fresh = bool(visit.known and visit.known.fresh)
+        result = Result(visit.link, visit.record, visit.etag, visit.last_modified, visit.remembered, fresh)
+        if visit.record.status in NO_ANSWER and not fresh and not self.spider.tally.answered:
             if len(self.in_doubt) < MOST_IN_DOUBT:
                 self.in_doubt.append(result)
         elif not self.saver.done():
             self.waiting.append(result)
         if len(self.waiting) >= BATCH:
             self.wake.set()
-        return item
 
     async def close_spider(self) -> None:
         self.closing = True
         self.wake.set()
         await self.saver
+        self.store.close()
 
     async def _keep_saving(self) -> None:
         """A task of its own, so that cancelling a link cannot interrupt a save."""

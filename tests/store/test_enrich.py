@@ -3,12 +3,15 @@
 import json
 import random
 import uuid
+from contextlib import closing
 
 import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
-from previewbot.store.enrich.table import PAGE_ROWS
+from previewbot.errors import WrongCall
+from previewbot.store.database import Database
+from previewbot.store.enrich.table import PAGE_ROWS, UserTable
 from previewbot.urls import shard_of
 from tests.web import Reply
 
@@ -145,8 +148,17 @@ def test_a_wrong_table_or_column_lists_the_real_ones(enrich, db):
     db("CREATE TABLE users (id INTEGER)")
     assert "the tables are links, users." in enrich(db, "--table", "link", status=2).stderr
     assert "columns are id, url, title." in enrich(db, "--url-column", "href", status=2).stderr
-    assert "--where condition does not work" in enrich(db, "--where", "hidden = 0", status=2).stderr
     assert db.tables() == ["links", "users"]
+    with closing(Database(db.target)) as database, pytest.raises(WrongCall, match=r"--where .*hidden.* id, url, title"):
+        UserTable(database, "links", None, None, "hidden = 0")
+
+
+def test_a_view_can_be_read(enrich, web, db):
+    db("CREATE TABLE posts (id INTEGER PRIMARY KEY, href TEXT)")
+    db("INSERT INTO posts VALUES (1, :url)", {"url": web.url("/a")})
+    db("CREATE VIEW links AS SELECT * FROM posts")
+    enrich(db)
+    assert db("SELECT title FROM previewbot_previews") == [("Page a",)]
 
 
 def test_a_missing_database_is_not_created(enrich, sqlite_db):

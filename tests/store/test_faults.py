@@ -31,6 +31,13 @@ def test_the_time_limit_ends_the_run_cleanly(enrich, web, db):
     assert db.column("title") == ["Page 0", "Page 1", "Page 2", "Page a", "Page b"]
 
 
+def test_what_a_run_stores_by_its_time_limit_is_what_it_exports(enrich, sqlite_db):
+    sqlite_db.links([f"not a link {number}" for number in range(40_000)])  # They finish as fast as any can.
+    run = enrich(sqlite_db, "--time-limit", "4s", "-O", "out.jsonl")
+    stored = sqlite_db("SELECT url FROM previewbot_previews")
+    assert sorted(record["url"] for record in run.records) == sorted(url for (url,) in stored)
+
+
 def test_overlapping_runs_take_turns_and_a_kill_frees_the_lock(enrich, web, db, until):
     hosts = {shard_of(f"http://site{number}.test/", 2): f"site{number}.test" for number in range(9)}
     db.links([web.add(f"{hosts[0]}/slow", STALL), web.add(f"{hosts[1]}/quick", "<title>Quick</title>")])
@@ -104,15 +111,15 @@ def test_the_application_keeps_writing(enrich, web, db):
 
 def test_twenty_kills_at_random_moments(enrich, bot, web, db, until):
     """Every other run is a crawl with the same store. The site is slow enough to outlast the kills."""
-    chance, urls = random.Random(db.kind), numbered(web, 1500, delay=0.1)
+    chance, urls = random.Random(db.kind), numbered(web, 1000, delay=0.1)
     db.links(urls)
     crawl = ("crawl", bot.write(urls[::-1]), "-O", "out.jsonl", "-a", f"store={db.target}", "-a", "render=never")
     for kill in range(20):
         saved, asked = db.stored() and db("SELECT url FROM previewbot_previews"), len(web.requests)
         process = bot.start(*crawl, "-a", "fields=title") if kill % 2 else enrich.start(db, *TITLE)
-        if kill % 5:  # The others may die while they start, take the lock or make the tables.
+        if kill % 3:  # The others may die while they start, take the lock or make the tables.
             until(lambda asked=asked: len(web.requests) > asked)
-        time.sleep(chance.uniform(0, 1.2))
+        time.sleep(chance.uniform(0, 0.9))
         assert process.poll() is None, process.communicate()
         process.kill()
         process.wait()
@@ -125,9 +132,9 @@ def test_twenty_kills_at_random_moments(enrich, bot, web, db, until):
     numbered(web, len(urls))
     enrich(db, *TITLE)
     assert db.column("title") == [f"Page {number}" for number in range(len(urls))]
-    # The site gives at most 40 pages a second, so this allows each kill three seconds of work.
+    # The site gives at most 40 pages a second, so this allows each kill in mid-crawl a second and a half of work.
     fetches = Counter(request.path for request in web.requests if request.path != "/robots.txt")
-    assert fetches.total() - len(urls) <= 20 * 3 * 40
+    assert fetches.total() - len(urls) <= 13 * 1.5 * 40
     web.requests.clear()
     run = bot.run(*crawl, "-a", "fields=title")
     assert (run.status, [record["url"] for record in run.records], web.requests) == (0, urls[::-1], [])

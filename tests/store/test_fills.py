@@ -71,6 +71,27 @@ def test_lengths_types_and_not_null_are_respected(enrich, web, db):
     assert db("SELECT title, image, width, published FROM links") == [("", None, None, None)]
 
 
+def test_postgresql_types_under_a_role_with_few_rights(enrich, web, postgres_db):
+    db = postgres_db
+    role = f"bot_{db.engine.url.database}"
+    db("CREATE TYPE state AS ENUM ('ok', 'not_found')")
+    db("CREATE DOMAIN brief AS text")
+    db.links(
+        [web.add("/a", "<title>Tides of the bay</title>")], "state state, name brief, wide char(30), at timestamptz"
+    )
+    db(f"CREATE ROLE {role} LOGIN PASSWORD 'a@b'")
+    db(f"GRANT SELECT, UPDATE (state, name, wide, at) ON links TO {role}")
+    db(f"GRANT CREATE ON SCHEMA public TO {role}")
+    db.target = db.engine.url.set(username=role, password="a@b").render_as_string(hide_password=False)
+    fills = ["--fill=state=status", "--fill=name=title", "--fill=wide=title", "--fill=at=last_ok_at"]
+    enrich(db, *fills)
+    query = "SELECT state, name, trim(wide), at = last_ok_at FROM links JOIN previewbot_previews USING (url)"
+    assert db(query) == [("ok", "Tides of the bay", "Tides of the bay", True)]
+    web.add("/a", "<title>Moons</title>")
+    enrich(db, *fills, "--max-age", "0")
+    assert db(query) == [("ok", "Moons", "Moons", True)]
+
+
 def test_a_cell_that_the_database_refuses_costs_only_itself(enrich, web, db):
     titles = ["Twin", "Twin", "Forbidden", "Fine"]
     urls = [web.add(f"/{number}", f"<title>{title}</title>") for number, title in enumerate(titles)]

@@ -55,7 +55,8 @@ def _advisory_locks(database: Database) -> Iterator[TryLock]:
         take = sa.func.pg_try_advisory_lock_shared if shared else sa.func.pg_try_advisory_lock
         with database.explained():
             # Tenants with a schema each have tables of the same name.
-            return bool(connection.scalar(sa.select(take(sa.func.hashtextextended(sa.func.current_schema(), number)))))
+            key = sa.func.hashtextextended(sa.func.coalesce(sa.func.current_schema(), ""), number)
+            return bool(connection.scalar(sa.select(take(key))))
 
     try:
         yield try_lock
