@@ -1,12 +1,11 @@
 """What the commands share: errors as one sentence, the exit status, and running the spider."""
 
 import argparse
-import gc
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
-from scrapy import signals
+from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand
 from scrapy.exceptions import UsageError
 
@@ -14,19 +13,19 @@ from previewbot.console.logs import harmless, say
 from previewbot.console.summary import summarise
 from previewbot.errors import RunError
 from previewbot.feeds.targets import with_format
-from previewbot.items import Preview
+from previewbot.spiders.running import Given, run_spider
 from previewbot.tally import Tally
-
-if TYPE_CHECKING:
-    from scrapy import Spider
-
-    from previewbot.links import LinkSource
 
 
 class PlainCommand(ScrapyCommand):
     """Scrapy imports every command at each start, so `execute` imports what it needs."""
 
     requires_crawler_process = False
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        if Path(sys.argv[0]).name == "previewbot" or Path(sys.argv[0]).parent.name == "previewbot":
+            parser.prog, parser.usage = "previewbot", (parser.usage or "").replace("scrapy", "previewbot", 1)
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         raise NotImplementedError
@@ -56,33 +55,13 @@ class CrawlingCommand(PlainCommand, BaseRunSpiderCommand):
         super().process_options(args, opts)
 
     def crawl(
-        self,
-        arguments: dict[str, Any],
-        *,
-        spider: "str | type[Spider]" = "preview",
-        links: "LinkSource | None" = None,
-        store: object = None,
-        default_feed: bool = True,
-        time_limit: float | None = None,
-        summary: bool = True,
-        on_record: Callable[[Preview], None] | None = None,
+        self, arguments: dict[str, str], *, spider: str | type[Spider] = "preview", summary: bool = True, **given: Any
     ) -> Tally:
-        """Run the spider to its end, print the summary and set the exit status."""
-        assert self.crawler_process
-        tally = Tally()
-        given = {"_tally": tally, "_links": links, "_store": store, "_time_limit": time_limit}
-        crawler = self.crawler_process.create_crawler(spider)
-        if on_record:
-            crawler.signals.connect(on_record, signals.item_scraped)
-        task: Any = self.crawler_process.crawl(crawler, **arguments | given, _default_feed=default_feed)
-        # Start-up's objects live for ever, and a link leaves few cycles behind.
-        gc.freeze()
-        gc.set_threshold(20_000)
-        self.crawler_process.start()
-        if task.done() and not task.cancelled():
-            task.result()  # Raises what stopped the spider from starting.
+        """Run the spider to its end, print the summary and set the exit status. `given` is as in `Given`."""
+        assert self.crawler_process and self.settings
+        tally = run_spider(self.crawler_process, spider, arguments, Given(**given))
         if summary and (tally.done or not tally.errors):
-            say("\n".join(summarise(tally)), crawler.settings)
+            say("\n".join(summarise(tally)), self.settings)
         for problem in tally.problems:
             self.complain(problem)
         return tally

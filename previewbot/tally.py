@@ -11,7 +11,7 @@ from previewbot.urls import site_of
 
 LINES_SHOWN = 20
 _SITES_TO_BLAME_THE_NETWORK = 20
-_UNANSWERED = frozenset({"dns_error", "connection_error", "timeout", "tls_error"})
+UNANSWERED = frozenset({"dns_error", "connection_error", "timeout", "tls_error"})
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Tally:
     errors: list[RunError] = field(default_factory=list)
     answered: bool = False  # Some server has sent an HTTP answer.
     finished: bool = False  # The input was read to its end, or the time limit came.
-    _silent_sites: set[str] = field(default_factory=set)
+    silent_sites: set[str] = field(default_factory=set)
 
     @property
     def done(self) -> int:
@@ -34,7 +34,7 @@ class Tally:
 
     @property
     def network_down(self) -> bool:
-        return not self.answered and len(self._silent_sites) >= _SITES_TO_BLAME_THE_NETWORK
+        return not self.answered and len(self.silent_sites) >= _SITES_TO_BLAME_THE_NETWORK
 
     @property
     def problems(self) -> list[RunError]:
@@ -52,11 +52,13 @@ class Tally:
     def exit_status(self) -> int:
         return next((problem.exit_status for problem in self.problems), 0)
 
-    def count(self, record: Preview, *, remembered: bool = False) -> None:
+    def count(self, record: Preview, *, remembered: bool = False, before: Preview | None = None) -> None:
+        """`before` is the link's stored record. A site that was silent then says nothing about our network now."""
         self.statuses[record.status] += 1
         self.remembered += remembered
-        if record.status in _UNANSWERED and record.domain and not (remembered or self.answered or self.network_down):
-            self._silent_sites.add(site_of(record.domain))
+        newly_silent = record.status in UNANSWERED and not (before and before.status in UNANSWERED)
+        if newly_silent and record.domain and not (self.answered or self.network_down):
+            self.silent_sites.add(site_of(record.domain))
 
     def skip(self, line: int, reason: str) -> None:
         self.skipped[reason] += 1

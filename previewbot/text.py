@@ -4,7 +4,7 @@ import re
 
 # Controls, lone surrogates, non-characters, and the marks that are invisible or reverse what follows them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
-_USER_INFO = re.compile(r"(?<=://)[^\s/?#]*@")
+_USER_INFO = re.compile(r"(?<=://)[^\s/?#]*@|(?<=s3://)\w+:\S{1,200}?@")  # AWS secrets hold slashes.
 _SECRET_PARAMETER = re.compile(
     r"([?&;][\w.-]{0,40}?(?:pass|passwd|password|pwd|secret|token|key|sig|signature|credential|auth)=)[^\s&'\"]+", re.I
 )

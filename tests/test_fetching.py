@@ -293,3 +293,10 @@ def test_our_own_network_being_down_fails_the_run(web, bot):
     run = bot.crawl(dead)
     assert (run.status, len(run.records)) == (1, 20)
     assert "network" in run.stderr
+    assert bot.crawl(dead, "--workers", 2).status == 1
+
+
+def test_sites_already_known_to_be_dead_do_not_blame_the_network(web, bot):
+    dead = [f"http://dead{number}.example/" for number in range(20)]
+    assert bot.crawl([*dead, web.url("/absent")], store="store.db").status == 0
+    assert bot.crawl(dead, store="store.db", max_age=0).status == 0

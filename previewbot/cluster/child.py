@@ -47,7 +47,7 @@ def crawl(order: Order, links: list[Link]) -> Outcome:
         return Outcome([error])
     if not (tally.finished or tally.errors):
         sys.exit(1)
-    return Outcome(tally.errors, tally.answered, tally.remembered)
+    return Outcome(tally.errors, tally.answered, tally.silent_sites, tally.remembered)
 
 
 def _end_with_the_parent() -> None:

@@ -23,6 +23,7 @@ class Order:
 class Outcome:
     errors: list[RunError] = field(default_factory=list)
     answered: bool = False
+    silent_sites: set[str] = field(default_factory=set)
     remembered: int = 0
 
 

@@ -112,7 +112,7 @@ class FanOutSpider(LinkSpider):
                 task.awaited.remove(data["line"])
                 record = Preview.from_dict(data)
                 await self.publish(record if len(data) == len(KEYS) else data)  # A user's pipeline may add keys.
-                self.tally.count(record)
+                self.tally.statuses[record.status] += 1
 
     async def _settle(self, task: _Task) -> None:
         try:
@@ -127,6 +127,7 @@ class FanOutSpider(LinkSpider):
                     self.tally.count(record)
             return
         self.tally.answered |= outcome.answered
+        self.tally.silent_sites |= set() if self.tally.network_down else outcome.silent_sites
         self.tally.remembered += outcome.remembered
         if outcome.errors and task.awaited:
             raise outcome.errors[0]

@@ -35,4 +35,4 @@ class Command(CrawlingCommand):
         else:
             from previewbot.cluster.spider import FanOutSpider
 
-            self.crawl(arguments | {"_workers": opts.workers, "_scheduler": opts.scheduler}, spider=FanOutSpider)
+            self.crawl(arguments, spider=FanOutSpider, workers=opts.workers, scheduler=opts.scheduler)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING
 
-from previewbot.commands.base import CrawlingCommand
+from previewbot.command import CrawlingCommand
 from previewbot.console.logs import say
 from previewbot.errors import RunError, WrongCall
 from previewbot.items import Link

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from previewbot.commands.base import PlainCommand
+from previewbot.command import PlainCommand
 from previewbot.errors import WrongCall
 
 

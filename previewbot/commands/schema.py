@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from previewbot.commands.base import PlainCommand
+from previewbot.command import PlainCommand
 from previewbot.errors import WrongCall
 
 

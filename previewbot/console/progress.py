@@ -17,7 +17,7 @@ from previewbot.tally import Tally
 def describe_progress(tally: Tally) -> str:
     done, total = tally.done, tally.expected()
     rate = done / max(monotonic() - tally.started, 1e-3)
-    if not total or not rate:
+    if not (total and done):
         return f"{done:,} links, {rate:,.0f}/s"
     left = timedelta(seconds=round(max(total - done, 0) / rate))
     return f"{done:,} of about {max(total, done):,} links, {rate:,.0f}/s, {left} left"

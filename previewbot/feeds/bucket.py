@@ -1,6 +1,7 @@
 """An S3 bucket, by the standard AWS credential chain and Scrapy's AWS_* settings."""
 
 import asyncio
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -26,8 +27,9 @@ _CLIENT_SETTINGS = {
 
 class Bucket:
     def __init__(self, uri: str, settings: BaseSettings) -> None:
-        place, _, self.key = uri.removeprefix("s3://").partition("/")
-        credentials, _, self.name = place.rpartition("@")
+        parts = re.fullmatch(r"s3://(?:([^/:]+:[^@]+)@)?([^/]*)/?(.*)", uri, re.S | re.I)
+        assert parts  # Only the scheme is required.
+        credentials, self.name, self.key = parts.groups()
         options = {option: settings[name] or None for option, name in _CLIENT_SETTINGS.items()}
         if credentials:
             key_id, _, secret = map(unquote, credentials.partition(":"))

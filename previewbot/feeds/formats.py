@@ -1,6 +1,6 @@
 """The JSON lines and CSV exporters. Each hands its file one whole line at a time."""
 
-import csv
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +10,8 @@ from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter
 
 from previewbot.items import Preview
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
+# At a cell's start, or where a spreadsheet that splits at semicolons would start one.
+_BEFORE_FORMULA = re.compile(r'^(?=\s*[=+@＝＋＠－-])|(?<=;)(?="*[=+@-]+[\w("])')
 _SPREAD = {
     "image": ("url", "width", "height", "format", "alt", "color", "path"),
     "video": ("url", "kind"),
@@ -30,20 +31,18 @@ class JsonLinesExporter(JsonLinesItemExporter):
 class CsvExporter(CsvItemExporter):
     def __init__(self, file: Any, **options: Any) -> None:
         options.setdefault("include_headers_line", not getattr(file, "continued", False))
-        # Quoted, so that a spreadsheet that splits at semicolons finds no formula inside a cell.
-        options.setdefault("quoting", csv.QUOTE_NONNUMERIC)
         super().__init__(file, **options)
 
     def export_item(self, item: Any) -> None:
-        super().export_item({name: as_cell(value) for name, value in flat_columns(ItemAdapter(item))})
+        super().export_item({name: as_cell(value) for name, value in flat_columns(ItemAdapter(item).asdict())})
 
 
-def flat_columns(record: ItemAdapter) -> Iterator[tuple[str, Any]]:
+def flat_columns(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if key in _SPREAD:
-            yield from ((f"{key}_{part}", getattr(value, part, None)) for part in _SPREAD[key])
+            yield from ((f"{key}_{part}", (value or {}).get(part)) for part in _SPREAD[key])
         elif key in ("images", "videos"):
-            yield f"{key[:-1]}_urls", " ".join(each.url for each in value)
+            yield f"{key[:-1]}_urls", " ".join(each["url"] for each in value)
         else:
             yield key, " ".join(value) if key == "warnings" else value
 
@@ -52,4 +51,4 @@ def as_cell(value: Any) -> Any:
     """A leading apostrophe makes a spreadsheet show the text, not run it."""
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return _BEFORE_FORMULA.sub("'", value) if isinstance(value, str) else value

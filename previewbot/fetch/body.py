@@ -1,10 +1,10 @@
 """A body as it arrived, and its bounded decompression."""
 
-import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
 import brotli
+from zlib_ng import zlib_ng as zlib
 
 _STEP = 2**14  # Damage costs the step that holds it, not what came before.
 
@@ -28,7 +28,7 @@ class Body(NamedTuple):
 def _inflate(data: bytes, limit: int, window: int = 32 + zlib.MAX_WBITS) -> bytes:
     """gzip or zlib, in one member or several."""
     stream, parts, at = zlib.decompressobj(window), [], 0
-    with suppress(zlib.error):
+    with suppress(zlib.error):  # type: ignore[arg-type]
         while at < len(data) and limit > 0:
             parts.append(stream.decompress(data[at : at + _STEP], limit))
             limit -= len(parts[-1])

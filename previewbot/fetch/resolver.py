@@ -4,6 +4,7 @@ import asyncio
 import socket
 
 import aiodns
+import pycares
 
 from previewbot.addresses import looks_public, parse_address
 from previewbot.config import Config
@@ -12,7 +13,9 @@ from previewbot.fetch.cache import SharedCache
 from previewbot.fetch.failures import FetchError, private_address
 
 _NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
-_MOST_ADDRESSES = 8
+_ADDRESSES_PER_FAMILY = 4
+_TRIES = 8  # After quick answers c-ares waits only 250 ms for the first; with its three tries, slow names would fail.
+_UNSORTED = 1 << 7  # ARES_AI_NOSORT: sorting opens a socket for each address, and libcurl races the families anyway.
 
 
 class Resolver:
@@ -22,8 +25,8 @@ class Resolver:
         self._config = config
         self._known: SharedCache[list[str]] = SharedCache(2**20, seconds=300)
         try:
-            self._dns = aiodns.DNSResolver(config.dns_servers, socket_receive_buffer_size=2**20)
-        except ValueError:
+            self._dns = aiodns.DNSResolver(config.dns_servers, tries=_TRIES, socket_receive_buffer_size=2**20)
+        except pycares.AresError:
             raise WrongCall("PREVIEW_DNS_SERVERS must be IP addresses, each with an optional :port.") from None
 
     async def permitted(self, host: str) -> list[str]:
@@ -46,12 +49,13 @@ class Resolver:
         # A proxy looks the name up again, and may pick any of its addresses.
         if refused and (self._config.proxy or len(refused) == len(found)):
             raise private_address(host, min(refused, key=lambda address: ":" in address))
-        return [address for address in found if address not in refused][:_MOST_ADDRESSES]
+        families = ([each for each in found if each not in refused and (":" in each) == six] for six in (False, True))
+        return [address for family in families for address in family[:_ADDRESSES_PER_FAMILY]]
 
     async def _look_up(self, host: str) -> list[str]:
         try:
             async with asyncio.timeout(min(self._config.connect_timeout, self._config.timeout)):
-                answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM)
+                answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM, flags=_UNSORTED)
         except TimeoutError:
             raise FetchError("dns_error", f"The name server gave no answer for {host}.") from None
         except aiodns.error.DNSError as error:

@@ -1,5 +1,6 @@
 """robots.txt, by RFC 9309."""
 
+import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -14,12 +15,33 @@ from previewbot.fetch.failures import FetchError
 from previewbot.urls import Url
 
 MAX_ROBOTS_BYTES = 512 * 1024  # The RFC asks for at least 500 KiB.
+_LINE = re.compile(rb"^[ \t]*+((user[- ]?agent|allow|disallow)[ \t]*+:[ \t]*+(.*))", re.I | re.M)
+_TOKEN = re.compile(rb"\*|[a-z_-]*")
 _PARSED_SIZE = 20  # Bytes of memory for each byte of the file.
 
 
 class _Rules(NamedTuple):
     parser: RobotParser | None = None
     weight: int = 0
+
+
+def own_rules(body: bytes, agent: str) -> bytes:
+    """The rules of the groups that name the agent, or else of those for everyone, as one group.
+
+    Protego would also apply a group for any part of the agent's name, and keep all the others in memory.
+    """
+    own = _TOKEN.findall(agent.lower().encode())[0]
+    rules: dict[bytes, list[bytes]] = {}
+    agents: set[bytes] = set()
+    in_rules = False
+    for line, key, value in _LINE.findall(body.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")):
+        is_rule = key.lower().endswith(b"allow")
+        if not is_rule:
+            agents = (set() if in_rules else agents) | ({_TOKEN.findall(value.lower())[0]} & {own, b"*"})
+        for name in agents:
+            rules.setdefault(name, []).extend([line] if is_rule else [])
+        in_rules = is_rule
+    return b"\n".join([b"User-agent: *", *rules.get(own, rules.get(b"*", ()))])
 
 
 class Robots:
@@ -51,6 +73,7 @@ class Robots:
             raise
         if status >= 500:
             raise FetchError("robots_denied", f"The robots.txt of {url.host} answers {status}, which closes the site.")
-        if status >= 300 or b"disallow" not in body.lower():
+        body = own_rules(body, self._agent) if status < 300 else b""
+        if b"disallow" not in body.lower():
             return _Rules()
         return _Rules(self._parser_class.from_crawler(self._crawler, body), 4096 + _PARSED_SIZE * len(body))

@@ -10,14 +10,12 @@ from PIL import Image
 _SAMPLE = (48, 48)
 _NOISE = 6  # What JPEG leaves on a flat field.
 _LEAST_SHARE = 0.02
+_FLAT_SHARE = 0.3
 
 
 def dominant_colour(image: Image.Image) -> str | None:
     """By Pillow's quantiser, which is sixty times as fast as colorthief."""
-    clusters = _sample(image).quantize(12, Image.Quantize.FASTOCTREE)
-    palette = clusters.getpalette("RGBA") or []
-    counts = cast("list[tuple[int, int]]", clusters.getcolors())
-    visible = [(count, palette[4 * at : 4 * at + 3]) for count, at in counts if palette[4 * at + 3] >= 128]
+    visible = [(count, rgba[:3]) for count, rgba in _count_colours(_sample(image)) if rgba[3] >= 128]
     least = _LEAST_SHARE * sum(count for count, _ in visible)
     inked = [(count, rgb) for count, rgb in visible if count >= least and not is_white(rgb)]
     return as_hex(max(inked or visible)[1]) if visible else None
@@ -47,6 +45,17 @@ def is_white(rgb: Sequence[int]) -> bool:
 
 def as_hex(rgb: Sequence[int]) -> str:
     return "#" + bytes(min(part, 255) for part in rgb[:3]).hex()
+
+
+def _count_colours(sample: Image.Image) -> list[tuple[int, tuple[int, ...]]]:
+    """A logo's flat colour is kept exact; the shades of a photograph are gathered into clusters."""
+    exact = cast("list[tuple[int, tuple[int, ...]]]", sample.getcolors(256) or [])
+    inked = [count for count, rgba in exact if rgba[3] >= 128 and not is_white(rgba[:3])]
+    if inked and max(inked) >= _FLAT_SHARE * sum(inked):
+        return exact
+    clusters = sample.quantize(12, Image.Quantize.FASTOCTREE)
+    palette, counts = clusters.getpalette("RGBA") or [], cast("list[tuple[int, int]]", clusters.getcolors())
+    return [(count, tuple(palette[4 * at : 4 * at + 4])) for count, at in counts]
 
 
 def _sample(image: Image.Image) -> Image.Image:

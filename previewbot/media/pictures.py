@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from previewbot.items import MAX_SIDE, ImageFormat
+from previewbot.media.jpeg import first_pass
 from previewbot.media.kinds import image_format
 
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations.
@@ -44,16 +45,19 @@ def _raster(data: bytes, found: ImageFormat, cut: bool, max_pixels: int, colour:
 
     if cut and found in _HEADER_READERS:
         return Picture(found, *_HEADER_READERS[found](data))
+    size = len(data)
     __import__(f"PIL.{_PLUGINS[found]}ImagePlugin")  # Or Pillow loads all its forty formats.
     # An icon is decoded while it is opened, so Pillow's own limit has to stop that; it raises at twice the value.
     Image.MAX_IMAGE_PIXELS = max_pixels // 2 if found == "ico" else None
+    if found == "jpeg" and not cut:
+        data = first_pass(data)
     with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=[found.upper()]) as image:
         width, height = image.size
         # PNG's own getexif() decodes the whole picture to look behind it.
         if "exif" in image.info and Image.Image.getexif(image).get(0x0112) in _SIDEWAYS:
             width, height = height, width
         # A blank picture packs into next to nothing, so a large file need not be decoded to know that it is not.
-        maybe_blank = found == "bmp" or len(data) < 4096 + width * height // 40
+        maybe_blank = found == "bmp" or size < 4096 + width * height // (30 if found == "jpeg" else 150)
         if cut or width * height > max_pixels or not (colour or maybe_blank):
             return Picture(found, width, height)
         image.draft(None, (64, 64))

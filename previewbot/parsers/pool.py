@@ -7,12 +7,13 @@ ProcessPoolExecutor would fail every queued call on a crash, and its two threads
 import asyncio
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple, Unpack
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from previewbot.parsers.worker import LENGTH
 
@@ -24,7 +25,7 @@ _QUEUE_BYTES = 16 * 2**20
 
 
 class ParserCrash(Exception):
-    """The call ended its process twice."""
+    """The call used up its time, or ended its process twice."""
 
 
 class ParserBug(Exception):
@@ -48,7 +49,7 @@ class ParserPool:
         calls = sum(len(worker.calls) for worker in self._workers)
         return calls > _QUEUE_PER_WORKER * self._size or sum(worker.bytes for worker in self._workers) > _QUEUE_BYTES
 
-    async def run(self, function: Callable[[Unpack[Arguments]], T], *arguments: Unpack[Arguments]) -> T:
+    async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._submit(_Call(pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL), result))
         return await result
@@ -73,7 +74,7 @@ class ParserPool:
             call = call._replace(crashes=call.crashes + (position == 0))  # The first was running.
             if call.result.done():
                 continue
-            if call.crashes < 2:
+            if call.crashes < (1 if worker.process.returncode == -signal.SIGPROF else 2):
                 self._submit(call)
             else:
                 call.result.set_exception(ParserCrash(f"exit status {worker.process.returncode}"))

@@ -11,7 +11,7 @@ import traceback
 from contextlib import suppress
 
 LENGTH = struct.Struct("!I")
-CPU_SECONDS = 20  # A call that takes longer ends the process.
+CPU_SECONDS = 8  # A call that takes longer ends the process.
 
 
 def serve(connection: socket.socket) -> None:
@@ -28,6 +28,10 @@ def serve(connection: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    with suppress(
+        AttributeError, OSError
+    ):  # Where it exists: a parser that wakes does not push the crawl off its core.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()
     gc.set_threshold(20_000)
     with suppress(ConnectionError):

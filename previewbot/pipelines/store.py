@@ -14,6 +14,7 @@ from previewbot.errors import RunError
 from previewbot.items import Preview
 from previewbot.pipelines.base import Pipeline
 from previewbot.store.results import Result, keep_last_good
+from previewbot.tally import UNANSWERED
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,6 @@ SAVE_INTERVAL = 0.5  # Seconds. With the time of one save, the most that a kill 
 BATCH = 500
 MOST_WAITING = 4 * BATCH
 MOST_IN_DOUBT = 10_000  # The rest are only fetched again next time.
-NO_ANSWER = ("dns_error", "tls_error", "connection_error", "timeout")
 
 
 class StorePipeline(Pipeline):
@@ -54,7 +54,7 @@ class StorePipeline(Pipeline):
         visit = self.spider.visits[ItemAdapter(item)["line"]]
         fresh = bool(visit.known and visit.known.fresh)
         result = Result(visit.link, visit.record, visit.etag, visit.last_modified, visit.remembered, fresh)
-        if visit.record.status in NO_ANSWER and not fresh and not self.spider.tally.answered:
+        if visit.record.status in UNANSWERED and not fresh and not self.spider.tally.answered:
             if len(self.in_doubt) < MOST_IN_DOUBT:
                 self.in_doubt.append(result)
         elif not self.saver.done():

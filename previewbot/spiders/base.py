@@ -4,7 +4,6 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any, Self
 
 from scrapy import Spider
@@ -18,35 +17,31 @@ from previewbot.flow.intake import read_batches
 from previewbot.items import Link, Preview
 from previewbot.links import LinkSource, open_links, text_links
 from previewbot.options import Options
-from previewbot.tally import Tally
+from previewbot.spiders.running import Given
 
 
 class LinkSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *_: Any, **arguments: Any) -> Self:
-        """Arguments that begin with an underscore are not the user's: Scrapyd's, or objects from a command."""
+        """Arguments that begin with an underscore are not the user's: they are a command's, or Scrapyd's."""
         spider = super().from_crawler(crawler)
-        spider.prepare({name: value for name, value in arguments.items() if name[:1] != "_"}, arguments)
+        own = {name: value for name, value in arguments.items() if not name.startswith("_")}
+        spider.prepare(own, arguments.get("_given") or Given())
         return spider
 
-    def prepare(self, arguments: dict[str, str], given: dict[str, Any]) -> None:
+    def prepare(self, arguments: dict[str, str], given: Given) -> None:
         self.options, self.config = Options.parse(arguments), Config.from_settings(self.settings)
         self.run_id = time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime()) + secrets.token_hex(4)
-        self.tally: Tally = given.get("_tally") or Tally()
-        self._links: LinkSource | None = given.get("_links")
-        self._time_limit: float | None = given.get("_time_limit")
-        inputs = [self._links, self.options.urls, self.options.text]
-        if len(inputs) - inputs.count(None) != 1:
+        self.tally, self._links, self._time_limit = given.tally, given.links, given.time_limit
+        if sum(each is not None for each in (given.links, self.options.urls, self.options.text)) != 1:
             raise WrongCall("Give one input: -a urls=FILE (- for standard input) or -a text=TEXT.")
-        complete_feeds(self.settings, default=given.get("_default_feed", True))
+        complete_feeds(self.settings, default=given.default_feed)
 
     async def start(self) -> AsyncIterator[Any]:
         """Records go to the pipelines through `publish`, whose end tells when a link may be forgotten."""
         with show_progress(self.tally, self.settings):
             try:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._time_limit):
-                        await self.preview_all(self._batches())
+                await self._preview_in_time()
                 self.tally.finished = True
             except* RunError as failures:
                 self.abort(_first(failures))
@@ -58,7 +53,7 @@ class LinkSpider(Spider):
     async def preview_all(self, batches: AsyncIterator[list[Link]]) -> None:
         raise NotImplementedError
 
-    async def publish(self, record: Preview) -> None:
+    async def publish(self, record: Preview | dict[str, Any]) -> None:
         """Through the pipelines and into the feeds."""
         await self.crawler.engine.scraper.start_itemproc_async(record, response=None)
 
@@ -67,11 +62,19 @@ class LinkSpider(Spider):
         self.tally.add_error(error)
         self._closing = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="error", error=True))
 
-    def closed(self, reason: str) -> None:
+    async def closed(self, reason: str) -> None:
         for status, count in self.tally.statuses.items():
             self.crawler.stats.set_value(f"previewbot/status/{status}", count)
         for why, count in self.tally.skipped.items():
             self.crawler.stats.set_value(f"previewbot/skipped/{why}", count)
+
+    async def _preview_in_time(self) -> None:
+        try:
+            async with asyncio.timeout(self._time_limit) as limit:
+                await self.preview_all(self._batches())
+        except TimeoutError:
+            if not limit.expired():
+                raise
 
     async def _batches(self) -> AsyncIterator[list[Link]]:
         try:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from previewbot.fetch.browser import Browser
 from previewbot.fetch.downloader import PoliteDownloader
@@ -11,6 +11,7 @@ from previewbot.flow.dispatch import Dispatcher, Leave
 from previewbot.items import Link
 from previewbot.parsers.pool import ParserPool
 from previewbot.spiders.base import LinkSpider
+from previewbot.spiders.running import Given
 from previewbot.urls import Url, parse_url
 from previewbot.visits.assets import Assets
 from previewbot.visits.reader import Reader
@@ -27,11 +28,11 @@ _LINKS_PER_TURN = 4  # Links under way for each of a host's turns: enough to kee
 class PreviewSpider(LinkSpider):
     name = "preview"
 
-    def prepare(self, arguments: dict[str, str], given: dict[str, Any]) -> None:
+    def prepare(self, arguments: dict[str, str], given: Given) -> None:
         super().prepare(arguments, given)
         self.visits: dict[int, Visit] = {}  # Those under way, by line.
         self.browser = Browser(self.crawler, self.config, required=self.options.render == "always")
-        self.store = given.get("_store")
+        self.store = given.store
         if self.options.store and self.store is None:
             from previewbot.store import open_store
 
@@ -44,14 +45,17 @@ class PreviewSpider(LinkSpider):
         self.assets = Assets(fetcher, self.parsers, self.config)
         self.reader = Reader(self.options, self.config, fetcher, self.assets, self.parsers, self.browser)
 
+        most_bytes = self.settings.getint("RESPONSE_MAX_ACTIVE_SIZE")
+
         def busy() -> bool:
-            return self.parsers.behind or downloader.lanes.full or self.browser.behind
+            heavy = bool(self.visits) and 0 < most_bytes < self.crawler.engine.response_active_size
+            return heavy or self.parsers.behind or downloader.lanes.full or self.browser.behind
 
         places = _LINKS_PER_TURN * downloader.most_turns
         await Dispatcher(self._preview, busy, places, self.config.read_ahead).run(self._jobs(batches))
 
-    async def closed(self, reason: str) -> None:  # type: ignore[override]
-        super().closed(reason)
+    async def closed(self, reason: str) -> None:
+        await super().closed(reason)
         self.parsers.close()
         await self.browser.close()
 
@@ -75,4 +79,4 @@ class PreviewSpider(LinkSpider):
                 visit.found = None
                 blame_ourselves(visit.record, error)
         await self.publish(visit.record)
-        self.tally.count(self.visits.pop(link.line).record, remembered=fresh)
+        self.tally.count(self.visits.pop(link.line).record, remembered=fresh, before=known.record if known else None)

@@ -15,7 +15,7 @@ from previewbot.items import CONTENT_KEYS, Preview
 from previewbot.media.kinds import media_type
 from previewbot.options import Options
 from previewbot.parsers.jobs import read_page
-from previewbot.parsers.pool import ParserPool
+from previewbot.parsers.pool import ParserCrash, ParserPool
 from previewbot.urls import Url
 from previewbot.visits.assets import Assets
 from previewbot.visits.files import bytes_to_read, describe_file, kind_of_answer
@@ -23,6 +23,7 @@ from previewbot.visits.visit import Page, Visit, now
 
 # A well-known provider's oEmbed serves in place of these.
 _CLOSED_PAGES = frozenset({"blocked", "login_required", "consent_wall", "needs_js", "robots_denied"})
+_HARMLESS_BYTES = 2**16
 _WORSE_THAN_OEMBED = (None, "h1", "h2")
 _COPIED = (CONTENT_KEYS - {"image", "images", "video", "favicon"}) | {"domain", "sources"}
 
@@ -69,8 +70,11 @@ class Reader:
 
     async def extract(self, visit: Visit, page: Page, *, body_images: bool = False) -> Extraction:
         config, fields = self._config, self._options.fields
-        reading = page.body, config.max_page_bytes, str(page.url), page.answer, fields, config.tuning
-        found, cut = await self._parsers.run(read_page, *reading, visit.oembed, body_images)
+        reading = str(page.url), page.answer, fields, config.tuning, visit.oembed, body_images
+        try:
+            found, cut = await self._parsers.run(read_page, page.body, config.max_page_bytes, *reading)
+        except ParserCrash:  # libxml2 takes quadratic time over some markup.
+            found, cut = await self._parsers.run(read_page, page.body, _HARMLESS_BYTES, *reading)
         if cut:
             visit.warn("The page was too long or too slow, and was previewed from its beginning.")
         return found
@@ -99,7 +103,7 @@ class Reader:
             return await self._read_trail(visit, trail)
         if reply.broken and kind == "page" and (found.verdict or not (found.title or self._skips("title"))):
             raise reply.broken
-        visit.page, visit.found = page, found
+        visit.page, visit.found, visit.response = page, found, reply.response
         visit.etag, visit.last_modified = reply.headers.get("etag"), reply.headers.get("last-modified")
         _note_position(visit.record, trail)
         if kind == "page":
@@ -113,12 +117,13 @@ class Reader:
             return
         if (shell or not found.verdict) and await self._wants_browser(visit, found, shell):
             visit.etag = visit.last_modified = None  # They vouch for the markup, not for what its scripts load.
+            plain = replace(visit.record), visit.page, found
             try:
                 await self._render(visit, trail, reply, shell)
             except FetchError as error:
                 if shell:
                     raise
-                visit.found, visit.record.rendered = found, False
+                visit.record, visit.page, visit.found = plain
                 visit.warn(f"The page is previewed without the browser: {error}")
         if visit.found and (verdict := visit.found.verdict):
             raise FetchError(verdict.status, verdict.error)
@@ -141,11 +146,7 @@ class Reader:
         visit.record.rendered = True
         if isinstance(result, Moved):
             trail.follow(result.url, reply.response)
-            try:
-                return await self._read_trail(visit, trail)
-            except FetchError:
-                visit.page = plain
-                raise
+            return await self._read_trail(visit, trail)
         headers = reply.headers | {"content-type": "text/html; charset=utf-8"}
         page = Page(result.url, Body(result.html), plain.answer and replace(plain.answer, headers=headers))
         found = await self.extract(visit, page)

@@ -13,6 +13,8 @@ from previewbot.text import one_line, redact, shorten
 from previewbot.urls import Url
 
 if TYPE_CHECKING:
+    from scrapy.http import Response
+
     from previewbot.store import Known
 
 logger = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ class Visit:
     budget: Budget
     record: Preview
     page: Page | None = None
+    response: "Response | None" = None  # While it lives, the page counts towards RESPONSE_MAX_ACTIVE_SIZE.
     found: Extraction | None = None  # None when there is nothing for the pipelines to add.
     oembed: OEmbed | None = None
     oembed_asked: bool = False

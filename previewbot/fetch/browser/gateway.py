@@ -16,22 +16,22 @@ from previewbot.urls import Url, parse_url
 _GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
 _MOST_BYTES = 64 * 2**20  # On one connection, so that an endless script cannot fill the memory.
 _NEXT_ADDRESS_SECONDS = 2
-# Chromium calls home whatever its switches say.
-_HOUSEKEEPING = ("clients2.google.com", "update.googleapis.com", "android.clients.google.com", "mtalk.google.com")
 
 
 class Gateway:
     def __init__(self, resolver: Resolver, config: Config) -> None:
         self._resolver, self._config = resolver, config
-        self._server: asyncio.Server | None = None
+        self._servers: list[asyncio.Server] = []
 
-    async def start(self) -> str:
-        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
-        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+    async def start(self) -> list[dict[str, str]]:
+        """A proxy for pages, and a dead end for Chromium itself, which calls home whatever its switches say."""
+        for serve in (self._serve, lambda _, writer: writer.close()):
+            self._servers.append(await asyncio.start_server(serve, "127.0.0.1", 0))
+        return [{"server": f"socks5://127.0.0.1:{each.sockets[0].getsockname()[1]}"} for each in self._servers]
 
     def close(self) -> None:
-        if self._server:
-            self._server.close()
+        for server in self._servers:
+            server.close()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         # uvloop raises RuntimeError for a write to a connection that has closed.
@@ -66,7 +66,7 @@ async def _read_target(reader: asyncio.StreamReader, writer: asyncio.StreamWrite
         host = socket.inet_ntop(family, await reader.readexactly(size))
     port = int.from_bytes(await reader.readexactly(2))
     target = parse_url(f"http://[{host.strip('[]')}]:{port}" if ":" in host else f"http://{host}:{port}")
-    if command != 1 or target is None or target.host in _HOUSEKEEPING:
+    if command != 1 or target is None:
         raise FetchError("invalid_url", "Not a connection that a page needs.")
     return target
 

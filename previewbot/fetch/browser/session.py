@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, cast
 
-from playwright.async_api import Page
+from playwright.async_api import CDPSession, Page
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
@@ -66,35 +66,34 @@ class Session:
 
     async def start(self, program: str) -> None:
         handler, own = self._handler, self._handler.config.launch_options
+        self._proxy, dead_end = await self._gateway.start()
         handler.config.launch_options = {
             "executable_path": None if program == PLAYWRIGHTS_OWN else program,
             "chromium_sandbox": os.geteuid() != 0,  # It cannot start as root.
             "handle_sigint": False,
             **own,
             "args": [*own.get("args", ()), *_ARGUMENTS],
-            "proxy": {"server": await self._gateway.start()},
+            "proxy": dead_end,
         }
         try:
             async with asyncio.timeout(2 * _PATIENCE):
                 await handler._maybe_launch_in_thread()
                 await handler._maybe_launch_browser()
-                processes = await (await handler.browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo")
+                devtools = await handler.browser.new_browser_cdp_session()
+                processes = await devtools.send("SystemInfo.getProcessInfo")
         except Exception as error:
             logger.debug("The browser did not start", exc_info=True)
             cause = "its sandbox is not allowed here" if "sandbox" in str(error).lower() and os.geteuid() else error
             raise RunError(f"The browser did not start: {shorten(one_line(str(cause)), 200)}") from None
         self._process_group = next(each["id"] for each in processes["processInfo"] if each["type"] == "browser")
         handler.browser.on("disconnected", lambda _: self._die())
-        # A driver that dies says nothing, and leaves some calls waiting for ever.
-        self._driver = handler.browser._impl_obj._connection._transport._proc
-        self._watch = asyncio.create_task(self._driver.wait())
-        self._watch.add_done_callback(lambda _: self._die())
+        self._watch = asyncio.create_task(self._watch_pulse(devtools))
 
     async def render(self, reply: Reply, budget: Budget, *, shell: bool, screenshot: bool) -> Rendered | Moved | None:
         """None if the browser died."""
         name = str(next(self._names))
         tab = Tab(reply, self._downloader, budget, shell=shell, screenshot=screenshot)
-        work = asyncio.create_task(self._handler.download_request(tab.request(context=name)))
+        work = asyncio.create_task(self._handler.download_request(tab.request(name, self._proxy)))
         work.add_done_callback(lambda _: work.cancelled() or work.exception())
         try:
             endings = [work, self._dead, tab.interrupted]
@@ -113,7 +112,7 @@ class Session:
             return tab.interrupted.result()
         if finished and not work.exception():
             return tab.result(work.result())
-        if not self.healthy:
+        if not (await self._is_alive() if finished else self.healthy):
             return None
         logger.debug("Rendering %s failed: %s", reply.url, work.exception() if finished else "out of time")
         raise FetchError(
@@ -126,14 +125,28 @@ class Session:
 
     async def _close(self) -> None:
         self._gateway.close()
+        self._die()
+        try:
+            await asyncio.wait_for(self._handler.close(), _CLOSING_SECONDS)
+        except Exception:
+            with suppress(ProcessLookupError):
+                if self._process_group:  # Playwright makes the browser a group's leader.
+                    os.killpg(self._process_group, signal.SIGKILL)
+            with suppress(Exception):
+                await asyncio.wait_for(self._handler.browser_provider.close(), _CLOSING_SECONDS)
+
+    async def _watch_pulse(self, devtools: CDPSession) -> None:
+        """A driver that is killed, or a browser that hangs, says nothing and leaves calls waiting for ever."""
         with suppress(Exception):
-            async with asyncio.timeout(_CLOSING_SECONDS):
-                await self._handler.close()
-        if self._process_group and not self._watch.done():
-            with suppress(ProcessLookupError):
-                os.killpg(self._process_group, signal.SIGKILL)  # Playwright makes the browser a group's leader.
-            with suppress(ProcessLookupError):
-                self._driver.kill()
+            while self.healthy:
+                await asyncio.wait_for(devtools.send("Browser.getVersion"), _PATIENCE)
+                await asyncio.wait([self._dead], timeout=0.5)
+        self._die()
+
+    async def _is_alive(self) -> bool:
+        """A call may fail a moment before the browser's death is known."""
+        await asyncio.wait([self._dead], timeout=1)
+        return self.healthy
 
     async def _close_context(self, name: str) -> None:
         """With it go the page, its popups, its workers and its cookies."""

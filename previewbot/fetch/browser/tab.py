@@ -1,6 +1,7 @@
 """One page in a context of its own: what it may load, and what is taken from it."""
 
 import asyncio
+import logging
 import re
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,8 @@ from previewbot.fetch.downloader import PoliteDownloader
 from previewbot.fetch.failures import FetchError
 from previewbot.fetch.fetcher import Reply
 from previewbot.urls import Url, parse_url
+
+logger = logging.getLogger(__name__)
 
 _CONTENT = frozenset({"script", "xhr", "fetch"})  # What can change the markup.
 _LOOKS = frozenset({"stylesheet", "image"})  # What can change the screenshot too.
@@ -47,8 +50,9 @@ class Tab:
         self.opened: asyncio.Future[None] = loop.create_future()
         self.interrupted: asyncio.Future[Moved] = loop.create_future()
 
-    def request(self, context: str) -> Request:
+    def request(self, context: str, proxy: dict[str, str]) -> Request:
         options = {
+            "proxy": proxy,
             "user_agent": self._config.headers["User-Agent"],
             "locale": re.split("[,;]", self._config.language)[0].strip(),
             "extra_http_headers": {"Accept-Language": self._config.language},
@@ -93,6 +97,7 @@ class Tab:
             with suppress(Error):  # The page has gone.
                 await (self._navigate(page, route) if route.request.is_navigation_request() else self._load(route))
 
+        page.on("request", self._began)
         page.on("response", lambda response: self._answered(response.request))
         page.on("requestfinished", self._ended)
         page.on("requestfailed", self._ended)
@@ -145,12 +150,18 @@ class Tab:
         self._turns.add(turn := asyncio.create_task(in_turn()))
         await asyncio.wait([turn])
 
+    def _began(self, request: PageRequest) -> None:
+        if request.redirected_from:  # It is not routed, but the page waits for it.
+            self._loading[request] = asyncio.Event()
+
     def _answered(self, request: PageRequest) -> None:
         if answered := self._loading.get(request):
             answered.set()
 
     def _ended(self, request: PageRequest) -> None:
         self._answered(request)
+        if request.failure:
+            logger.debug("The browser did not load %s: %s", request.url, request.failure)
         self._loading.pop(request, None)
 
     def _still_loading(self) -> bool:

@@ -1,3 +1,0 @@
-from previewbot.command import CrawlingCommand, PlainCommand
-
-__all__ = ["CrawlingCommand", "PlainCommand"]

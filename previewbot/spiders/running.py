@@ -1,0 +1,49 @@
+"""Running a spider to its end from Python."""
+
+import gc
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from scrapy import Spider, signals
+from scrapy.crawler import CrawlerProcessBase
+
+from previewbot.items import Preview
+from previewbot.tally import Tally
+
+if TYPE_CHECKING:
+    from previewbot.links import LinkSource
+
+
+@dataclass(frozen=True, kw_only=True)
+class Given:
+    """What a command hands to the spider, beside the user's arguments."""
+
+    tally: Tally = field(default_factory=Tally)
+    links: "LinkSource | None" = None  # In place of a file or a text.
+    store: Any = None
+    default_feed: bool = True
+    time_limit: float | None = None  # Reaching it is a clean end.
+    on_record: Callable[[Preview], None] | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+
+
+def run_spider(
+    process: CrawlerProcessBase, spider: str | type[Spider], arguments: Mapping[str, str], given: Given
+) -> Tally:
+    """Raises whatever kept the spider from starting."""
+    # Scrapy lets every message be built, and only then drops those below LOG_LEVEL.
+    levels = dict.fromkeys(("scrapy", "scrapy-playwright", "previewbot"), process.settings["LOG_LEVEL"])
+    process.settings.set("LOG_LEVELS", levels | process.settings.getdict("LOG_LEVELS"), priority="cmdline")
+    crawler = process.create_crawler(spider)
+    if given.on_record:
+        crawler.signals.connect(given.on_record, signals.item_scraped)
+    task: Any = process.crawl(crawler, **arguments, _given=given)
+    # Start-up's objects live for ever, and a link leaves few cycles behind.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    process.start()
+    if task.done() and not task.cancelled():
+        task.result()
+    return given.tally
