@@ -91,11 +91,12 @@ class Fetcher:
         trail.add_cookies(request)
         response = await self._ask(request)
         trail.status = response.status
-        found = {name.decode("latin-1").lower(): values[-1] for name, values in dict.items(response.headers)}
+        lists = dict.items(response.headers)  # Scrapy's own items() is quadratic.
+        found = {name.decode("latin-1").lower(): values[-1].decode("latin-1") for name, values in lists}
         if response.status in _REDIRECTS and (location := found.get("location")):
-            trail.follow(quote(location, safe=_ASCII), response)
+            trail.follow(quote(location, safe=_ASCII, encoding="latin-1"), response)
             return None
-        return Reply(url, response, {name: value.decode("latin-1") for name, value in found.items()})
+        return Reply(url, response, found)
 
     async def _ask(self, request: Request) -> Response:
         for attempt in range(self._config.retries):

@@ -51,6 +51,7 @@ class CurlHandler(BaseDownloadHandler):
         self._multi.setopt(pycurl.M_MAXCONNECTS, _OPEN_CONNECTIONS)
         self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, downloader.lanes.socket_limit)
         self._spare: list[pycurl.Curl] = []
+        self._stalled: set[pycurl.Curl] = set()
         self._options = _ALWAYS | {
             pycurl.PROXY: self._config.proxy,  # Empty: ignore http_proxy in the environment.
             pycurl.CAINFO: downloader.trust_store,
@@ -108,8 +109,11 @@ class CurlHandler(BaseDownloadHandler):
 
     async def _perform(self, curl: pycurl.Curl, request: Request) -> tuple[int, str] | None:
         def check_stall() -> None:
-            if not curl.getinfo(pycurl.REQUEST_SIZE) and "on_stall" in request.meta:
-                request.meta["on_stall"]()
+            if not curl.getinfo(pycurl.REQUEST_SIZE):
+                self._stalled.add(curl)
+                # libcurl counts connections that are still being made, and would close idle ones for their sake.
+                self._multi.setopt(pycurl.M_MAXCONNECTS, _OPEN_CONNECTIONS + len(self._stalled))
+                request.meta.get("on_stall", lambda: None)()
 
         timer = asyncio.get_running_loop().call_later(_STALL_SECONDS, check_stall)
         try:
@@ -118,6 +122,7 @@ class CurlHandler(BaseDownloadHandler):
             return error.args[0], str(error.args[1])
         finally:
             timer.cancel()
+            self._stalled.discard(curl)
         return None
 
     def _put_away(self, curl: pycurl.Curl) -> None:

@@ -22,6 +22,10 @@ Arguments = TypeVarTuple("Arguments")
 
 _QUEUE_PER_WORKER = 24
 _QUEUE_BYTES = 16 * 2**20
+# A tree is many small blocks that are freed at once. glibc's fast bins, and handing the heap back, only slow that.
+_ALLOCATOR = {
+    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0:glibc.malloc.trim_threshold=0x1000000:glibc.malloc.mmap_threshold=0x800000"
+}
 
 
 class ParserCrash(Exception):
@@ -91,7 +95,7 @@ class _Worker(asyncio.Protocol):
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "previewbot.parsers.worker", str(theirs.fileno())],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # Users' rules must import there too.
+                env=_ALLOCATOR | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # For users' own rules.
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,

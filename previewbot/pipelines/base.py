@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
+from previewbot.items import Preview
+
 if TYPE_CHECKING:
     from previewbot.spiders.preview import PreviewSpider
     from previewbot.visits.visit import Visit
@@ -21,8 +23,9 @@ class Pipeline:
 
     def visit(self, item: Any) -> "Visit":
         """The link's working state: its page's candidates, and the time it has left."""
-        visit = self.spider.visits[ItemAdapter(item)["line"]]
-        visit.record = item  # An earlier pipeline may have returned a copy.
+        visit = self.spider.visits[item.line if isinstance(item, Preview) else ItemAdapter(item)["line"]]
+        if isinstance(item, Preview):
+            visit.record = item  # An earlier pipeline may have returned a copy.
         return visit
 
     def wants(self, *keys: str) -> bool:

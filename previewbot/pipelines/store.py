@@ -5,7 +5,6 @@ import logging
 from contextlib import suppress
 from typing import Self
 
-from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -51,7 +50,7 @@ class StorePipeline(Pipeline):
 
     def _exported(self, item: object) -> None:
         """Only now is it saved: a link dropped at the time limit before it reached the feed must stay due."""
-        visit = self.spider.visits[ItemAdapter(item)["line"]]
+        visit = self.visit(item)
         fresh = bool(visit.known and visit.known.fresh)
         result = Result(visit.link, visit.record, visit.etag, visit.last_modified, visit.remembered, fresh)
         if visit.record.status in UNANSWERED and not fresh and not self.spider.tally.answered:
