@@ -1,7 +1,8 @@
 """python -m benchmarks.rendering URLS [crawl options]: render=always on 100 of the links, beside See-Link's way.
 
 That is a fresh Chromium for each link, two at a time, which loads the page, reads it and takes a screenshot.
-It has no address policy: give it only links that you trust.
+Both full Chromium and the default browser are timed. The fresh browser has no address policy:
+give it only links that you trust.
 """
 
 import asyncio
@@ -14,8 +15,8 @@ from benchmarks.measure import arguments, crawl
 from previewbot.fetch.browser.finder import PLAYWRIGHTS_OWN, find_browser
 
 
-async def fresh_browsers(links: list[str]) -> int:
-    program, waiting, done = find_browser(), iter(links), []
+async def fresh_browsers(links: list[str], program: str) -> int:
+    waiting, done = iter(links), []
     async with async_playwright() as playwright:
 
         async def work() -> None:
@@ -38,13 +39,12 @@ async def fresh_browsers(links: list[str]) -> int:
 if __name__ == "__main__":
     links, options = arguments(__doc__)
     links = links[:: max(1, len(links) // 100)][:100]
-    ours = crawl(links, ["-a", "render=always", *options])
-    rendered = sum(each.rendered and each.status == "ok" for each in ours.arrivals)
-    print(
-        f"render=always: {rendered / ours.seconds:.2f} links/s, {rendered} rendered, {ours.megabytes:.0f} MB",
-        flush=True,
-    )
-    start = time.perf_counter()
-    count = asyncio.run(fresh_browsers(links))
-    theirs = count / (time.perf_counter() - start)
-    print(f"a fresh browser each: {theirs:.2f} links/s, {count} loaded; ratio {rendered / ours.seconds / theirs:.2f}")
+    for program in filter(None, dict.fromkeys([find_browser("chromium"), find_browser()])):
+        chosen = [] if program == PLAYWRIGHTS_OWN else ["-s", f"PREVIEW_BROWSER_PATH={program}"]
+        run = crawl(links, ["-a", "render=always", *chosen, *options])
+        rendered = sum(each.rendered and each.status == "ok" for each in run.arrivals)
+        start = time.perf_counter()
+        loaded = asyncio.run(fresh_browsers(links, program))
+        ours, theirs = rendered / run.seconds, loaded / (time.perf_counter() - start)
+        print(f"{program}\n  render=always: {ours:.2f} links/s, {rendered} rendered, {run.megabytes:.0f} MB")
+        print(f"  a fresh browser each: {theirs:.2f} links/s, {loaded} loaded; ratio {ours / theirs:.2f}", flush=True)

@@ -35,7 +35,9 @@ def install_browser() -> None:
     _say("Installing a browser")
     # The system's package comes first where we may install it, because it brings the libraries that it needs.
     if not (
-        install_packages("chromium") or _succeeds(PYTHON, "-m", "playwright", "install", "--only-shell", "chromium")
+        install_packages("chromium-headless-shell")
+        or install_packages("chromium")
+        or _succeeds(PYTHON, "-m", "playwright", "install", "--only-shell", "chromium")
     ):
         _say("No browser could be installed; pages that need one will be reported as needs_js.")
     tried.touch()

@@ -46,6 +46,7 @@ def test_without_a_browser(web, bot):
 @needs_browser
 def test_shells(web, bot):
     web.add("/data", Reply("Slow data", delay=1.5))
+    web.add("/moved", redirect("/data"))
     web.add("/stall", Reply(fault="stall"))
     web.add("/story", f"<title>The story</title><p>{TEXT}</p>")
     web.add("/robots.txt", Reply("User-agent: *\nDisallow: /closed", type="text/plain"))
@@ -63,6 +64,9 @@ def test_shells(web, bot):
             "ok",
             "Huge",
         ),
+        "let n = 0; (function next() { ++n < 9 ? requestAnimationFrame(next) : fill('Drawn') })()": ("ok", "Drawn"),
+        "const seen = new IntersectionObserver(() => fill('In view')); seen.observe(root)": ("ok", "In view"),
+        "fetch('/moved').then(answer => answer.text()).then(fill)": ("ok", "Slow data"),
         "window.nothing = 1": ("needs_js", None),
     }
     links = [web.add(f"site{number}.test/app", shell(script)) for number, script in enumerate(scripts)]
@@ -100,7 +104,10 @@ def test_the_screenshot_gives_the_colour_and_needless_resources_are_skipped(web,
         f'<title>Jam</title><link rel="stylesheet" href="/style.css"><p>{TEXT}</p><video src="/v.mp4" autoplay></video>'
     )
     links = [web.add("/plain", page), web.add("/declared", '<meta name="theme-color" content="#204060">' + page)]
-    plain, declared = bot.crawl(links, render="auto", theme="page").records
+    web.add("/hero.png", Reply(picture(color="#1f7a4d"), type="image/png", delay=0.3))
+    links.append(web.add("/hero", f'<title>Hills</title><img src="/hero.png" width="1200" height="700"><p>{TEXT}</p>'))
+    plain, declared, hero = bot.crawl(links, render="auto", theme="page").records
+    assert (hero["sources"]["theme_color"], hero["theme_color"][3]) == ("page", "7")
     assert (plain["rendered"], plain["sources"]["theme_color"], plain["theme_color"][:2]) == (True, "page", "#7")
     assert (declared["rendered"], declared["theme_color"]) == (False, "#204060")
     assert web.asked("/f.woff") == web.asked("/v.mp4") == []

@@ -1,11 +1,11 @@
 """The report, as a command and in real Chromium."""
 
 import gzip
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from previewbot.fetch.browser.finder import PLAYWRIGHTS_OWN, find_browser
 from previewbot.items import Favicon, Image
 from previewbot.views.report import write_report
 from tests.views.records import ODD, failed, full, lines
@@ -20,7 +20,8 @@ def show(tmp_path):
     """Open a report of these records. Any script error or policy violation fails the test."""
     errors = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = find_browser()
+        browser = playwright.chromium.launch(executable_path=None if program == PLAYWRIGHTS_OWN else program)
 
         def show(records, **options):
             (tmp_path / "feed.jsonl").write_bytes(lines(records))

@@ -28,16 +28,33 @@ logger = logging.getLogger(__name__)
 
 _PATIENCE = 30  # Seconds for the browser's own housekeeping, before it counts as hung.
 _CLOSING_SECONDS = 5
+_NEEDLESS_FEATURES = (
+    # Full Chromium builds a window for each context, with parts that are web pages in processes of their own.
+    "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton",
+    "SpareRendererForSitePerProcess,BackForwardCache,Translate",
+    # Our switch replaces Playwright's, so these repeat what matters of its list.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,LensOverlay,MediaRouter,PaintHolding,OptimizationHints,AimEnabled",
+)
 _ARGUMENTS = (
+    f"--disable-features={','.join(_NEEDLESS_FEATURES)}",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # WebRTC's UDP would go around the gateway.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # The same, as the headless shell spells it.
     "--disable-quic",
     "--disable-gpu",
+    "--window-size=1280,800",
+    "--force-device-scale-factor=0.5",  # A quarter of the pixels has the same colours.
+    # Pictures below the screenshot are lazy, and stay unloaded.
+    "--blink-settings=" + ",".join(f"lazyLoadingImageMarginPx{kind}=0" for kind in ("Unknown", "Offline", "3G", "4G")),
     "--js-flags=--max-old-space-size=512",
 )
 
 
 class _Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
+    def _increment_request_stats(self, _: Any) -> None:
+        """Counting every subresource by type and method is not worth its cost."""
+
+    _increment_response_stats = _increment_request_stats
+
     async def _apply_page_methods(self, page: Page, request: Request, spider: Any) -> None:
         """The stock method waits for the load event, which one stalled resource holds back for ever."""
         await request.meta["tab"].finish(page)

@@ -10,6 +10,7 @@ from playwright.async_api import Error, Page
 from previewbot.fetch.budget import Budget
 
 _POLL_SECONDS = 0.1
+_LONGEST_GAP = 0.5
 _LONGEST_AFTER_APPEARING = 3  # A clock or a ticker never stands still.
 _LEAST_TEXT = 50
 # Reads what a preview is made of, without making the browser lay the page out.
@@ -59,9 +60,12 @@ async def wait_for_preview(page: Page, budget: Budget, loading: Callable[[], boo
             changed_at = now
         if glance.parsed and (glance.tagged or glance.text >= _LEAST_TEXT or not shell):
             appeared_at = appeared_at or now
-        if now - changed_at >= patience(glance, shell=shell, loading=is_loading):
+        if (wanted := changed_at + patience(glance, shell=shell, loading=is_loading) - now) <= 0:
             return
         if appeared_at and now - appeared_at >= _LONGEST_AFTER_APPEARING:
             return
         last, was_loading = glance, is_loading
+        # A glance costs three processes some work, so none is taken while its answer could settle nothing.
         await asyncio.sleep(_POLL_SECONDS)
+        while monotonic() - now < min(wanted, _LONGEST_GAP) and loading() == is_loading:
+            await asyncio.sleep(_POLL_SECONDS / 2)

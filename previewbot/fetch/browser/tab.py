@@ -25,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 _CONTENT = frozenset({"script", "xhr", "fetch"})  # What can change the markup.
 _LOOKS = frozenset({"stylesheet", "image"})  # What can change the screenshot too.
-_VIEWPORT = {"width": 1280, "height": 720}
 _MOST_REQUESTS = 400
 _MOST_RELOADS = 2
 _PASSED_HEADERS = ("set-cookie", "cross-origin-opener-policy", "cross-origin-embedder-policy")
@@ -57,7 +56,8 @@ class Tab:
             "locale": re.split("[,;]", self._config.language)[0].strip(),
             "extra_http_headers": {"Accept-Language": self._config.language},
             "ignore_https_errors": not self._config.verify_certificates,
-            "viewport": _VIEWPORT,
+            "no_viewport": True,  # The window has the right size already.
+            "reduced_motion": "reduce",
             "accept_downloads": False,
             "service_workers": "block",
         }
@@ -176,7 +176,13 @@ class Tab:
     def _document_headers(self) -> dict[str, str]:
         headers = self._reply.response.headers
         passed = {name: b"\n".join(headers.getlist(name)).decode("latin-1") for name in _PASSED_HEADERS}
-        return {"content-type": "text/html; charset=utf-8"} | {name: value for name, value in passed.items() if value}
+        # Refused inside the page, these cost no round trip to us.
+        needless = ["font", "media", "frame", "object", "manifest"] + ["img"] * ("image" not in self._wanted)
+        policy = "; ".join(f"{kind}-src 'none'" for kind in needless)
+        if not ("stylesheet" in self._wanted or self._shell):
+            policy += "; style-src 'unsafe-inline'"
+        own = {"content-type": "text/html; charset=utf-8", "content-security-policy": policy}
+        return own | {name: value for name, value in passed.items() if value}
 
 
 async def _dismiss(popup: Page) -> None:
