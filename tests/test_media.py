@@ -116,6 +116,9 @@ def test_svg_sizes(attributes, size):
 
 def test_screenshots():
     assert near(screenshot_colour(picture(color="#1f7a4d")), "#1f7a4d")
+    page = Image.new("RGB", (480, 480), "#1f7a4d")
+    page.paste(Image.merge("RGB", [Image.effect_noise((140, 480), 90) for _ in "rgb"]))
+    assert near(screenshot_colour(saved(page, "jpeg")), "#1f7a4d")
     assert screenshot_colour(saved(Image.new("RGB", (50, 50), "white"), "png")) is None
 
 

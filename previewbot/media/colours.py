@@ -1,8 +1,11 @@
 """Dominant colours. White and transparent pixels are background, and win only when there is nothing else."""
 
 import io
+import math
 import warnings
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from PIL import Image
@@ -29,9 +32,15 @@ def screenshot_colour(data: bytes) -> str | None:
     thief.image = _sample(thief.image)
     try:
         with warnings.catch_warnings(action="ignore"):  # It calls the deprecated getdata().
-            return as_hex(thief.get_color(quality=1))
+            palette = thief.get_palette(5, quality=1)
     except Exception:  # Its way of saying that the page is all white.
         return None
+    # Its own first choice is the most varied cluster, which may be a thin stripe. Take the one that covers most.
+    cover: Counter[tuple[int, ...]] = Counter()
+    for count, rgba in cast("list[tuple[int, tuple[int, ...]]]", thief.image.getcolors(_SAMPLE[0] * _SAMPLE[1])):
+        if not is_white(rgba[:3]):
+            cover[min(palette, key=partial(math.dist, rgba[:3]))] += count
+    return as_hex(cover.most_common(1)[0][0]) if cover else None
 
 
 def is_blank(image: Image.Image) -> bool:
