@@ -12,7 +12,10 @@ from pathlib import Path
 from benchmarks.measure import arguments, crawl
 from tests.web import Reply, Web, picture
 
-PAGE = '<title>Tides</title><meta property="og:image" content="/a.png">' + "<p>The moon pulls the sea along.</p>" * 300
+PAGE = (
+    '<title>Tides</title><meta property="og:image" content="/a.png">'
+    + "<p>The moon pulls the sea into two bulges, and the coast passes through both.</p>" * 100
+)
 
 
 def run(links: list[str], options: list[str]) -> None:

@@ -67,6 +67,8 @@ def test_shells(web, bot):
         "let n = 0; (function next() { ++n < 9 ? requestAnimationFrame(next) : fill('Drawn') })()": ("ok", "Drawn"),
         "const seen = new IntersectionObserver(() => fill('In view')); seen.observe(root)": ("ok", "In view"),
         "fetch('/moved').then(answer => answer.text()).then(fill)": ("ok", "Slow data"),
+        "document.title = 'A game'": ("ok", "A game"),
+        "document.title = 'Loading…'": ("needs_js", None),
         "window.nothing = 1": ("needs_js", None),
     }
     links = [web.add(f"site{number}.test/app", shell(script)) for number, script in enumerate(scripts)]

@@ -49,6 +49,8 @@ def test_every_link_gets_one_record_with_its_own_status(web, bot):
         web.add("/to-file", redirect("file:///etc/hostname")): "redirect_error",
         web.add("/reset", Reply(fault="reset")): "connection_error",
         web.add("/not-http", Reply("220 mail\r\n", fault="raw")): "connection_error",
+        web.add("/no-colon", Reply("HTTP/1.1 200 OK\r\nstray\r\n\r\n", fault="raw")): "connection_error",
+        web.add("/huge-header", Reply(PAGE, headers={"X": "x" * 200_000})): "connection_error",
         web.add("/stall", Reply(fault="stall")): "timeout",
         web.add("/drip", Reply("<html>", fault="drip")): "timeout",
         web.url("gone.test/"): "dns_error",

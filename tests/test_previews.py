@@ -58,6 +58,7 @@ def test_choosing_images(web, bot):
             "large.png",
         ],
         tag("og:image", "/dead.png") + tag("twitter:image", "/blank.png") + body: ["large.png", "medium.png"],
+        tag("og:type", "image") + body: ["large.png", "medium.png"],
         tag("og:image", "/stall.png") + tag("twitter:image", "/strip.png"): ["strip.png"],
         '<article><img src="/broken.jpg"><img src="/medium.png">' + TEXT: ["medium.png"],
         tag("og:image", "/dead.png") + '<link rel="alternate" type="application/json+oembed" href="/oembed">' + body: [
@@ -68,7 +69,7 @@ def test_choosing_images(web, bot):
         [web.add(f"/{number}", TITLE + page) for number, page in enumerate(pages)], settings={"PREVIEW_TIMEOUT": 6}
     )
     assert [names(record) for record in run.records] == list(pages.values())
-    assert [len(record["warnings"]) for record in run.records] == [0, 1, 2, 1, 1, 1]
+    assert [len(record["warnings"]) for record in run.records] == [0, 1, 2, 0, 1, 1, 1]
 
 
 def test_shared_assets_are_fetched_once_and_trackers_never(web, bot):

@@ -41,6 +41,11 @@ def _has_preview(page: Page) -> bool:
     return any(page.is_home or letters(title) not in page.site_names for title in titles)
 
 
+def is_a_name(title: str | None) -> bool:
+    """Not the scaffold's title, nor one that asks the visitor to wait."""
+    return any(not phrases.WAITING.search(plain(text)) for text in _written([title]))
+
+
 def _written(values: Sequence[str | None]) -> list[str]:
     return [text for text in map(clean_text, values[:20]) if text and not phrases.SCAFFOLD.fullmatch(text.lower())]
 

@@ -12,6 +12,7 @@ from previewbot.fetch.failures import FetchError
 T = TypeVar("T")
 
 _FAILURE_SECONDS = 60
+_MOST_ENTRIES = 8192
 
 
 class _Entry(NamedTuple):
@@ -71,6 +72,6 @@ class SharedCache(Generic[T]):
             self._weight -= old.weight
         entry = self._entries[key] = _Entry(outcome, weight + 512 + len(str(key)), monotonic() + seconds)
         self._weight += entry.weight
-        while self._weight > self._capacity:
+        while self._weight > self._capacity or len(self._entries) > _MOST_ENTRIES:
             self._weight -= self._entries.popitem(last=False)[1].weight
         return entry

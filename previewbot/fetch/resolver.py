@@ -14,6 +14,7 @@ from previewbot.fetch.failures import FetchError, private_address
 
 _NO_SUCH_NAME = (aiodns.error.ARES_ENOTFOUND, aiodns.error.ARES_ENODATA)
 _ADDRESSES_PER_FAMILY = 4
+_LOOKUPS_PER_CLIENT = 2000  # Each keeps every answer for up to an hour, with no bound and no switch.
 _TRIES = 8  # After quick answers c-ares waits only 250 ms for the first; with its three tries, slow names would fail.
 _UNSORTED = 1 << 7  # ARES_AI_NOSORT: sorting opens a socket for each address, and libcurl races the families anyway.
 
@@ -24,8 +25,9 @@ class Resolver:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._known: SharedCache[list[str]] = SharedCache(2**20, seconds=300)
+        self._lookups = 0
         try:
-            self._dns = aiodns.DNSResolver(config.dns_servers, tries=_TRIES, socket_receive_buffer_size=2**20)
+            self._dns = self._new_client()
         except pycares.AresError:
             raise WrongCall("PREVIEW_DNS_SERVERS must be IP addresses, each with an optional :port.") from None
 
@@ -35,6 +37,9 @@ class Resolver:
 
     async def close(self) -> None:
         await self._dns.close()
+
+    def _new_client(self) -> aiodns.DNSResolver:
+        return aiodns.DNSResolver(self._config.dns_servers, tries=_TRIES, socket_receive_buffer_size=2**20)
 
     async def _judge(self, host: str) -> list[str]:
         try:
@@ -53,9 +58,13 @@ class Resolver:
         return [address for family in families for address in family[:_ADDRESSES_PER_FAMILY]]
 
     async def _look_up(self, host: str) -> list[str]:
+        self._lookups += 1
+        if not self._lookups % _LOOKUPS_PER_CLIENT:
+            self._dns = self._new_client()
+        dns = self._dns  # An old client is closed when the last lookup that holds it ends.
         try:
             async with asyncio.timeout(min(self._config.connect_timeout, self._config.timeout)):
-                answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM, flags=_UNSORTED)
+                answer = await dns.getaddrinfo(host, type=socket.SOCK_STREAM, flags=_UNSORTED)
         except TimeoutError:
             raise FetchError("dns_error", f"The name server gave no answer for {host}.") from None
         except aiodns.error.DNSError as error:

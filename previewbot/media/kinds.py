@@ -63,7 +63,7 @@ def kind_of(content_type: str | None, start: bytes) -> Kind:
         return "page" if declared or not re.search(rb"<(?:rss|feed|rdf:RDF)\b", start) else "file"
     if content_type in _VAGUE_TYPES:
         sniffed = next((kind for kind, signature in _MEDIA_SIGNATURES.items() if signature.match(start)), None)
-        return sniffed or ("page" if content_type is None and _HTML.search(start) else "file")
+        return sniffed or ("page" if content_type is None and (not start or _HTML.search(start)) else "file")
     return declared or "file"
 
 

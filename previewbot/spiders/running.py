@@ -40,9 +40,9 @@ def run_spider(
     if given.on_record:
         crawler.signals.connect(given.on_record, signals.item_scraped)
     task: Any = process.crawl(crawler, **arguments, _given=given)
-    # Start-up's objects live for ever, and a link leaves few cycles behind.
+    # Start-up's objects live for ever. Few are left after that, so collections can be rare and yet thorough.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(10_000, 1, 1)
     process.start()
     if task.done() and not task.cancelled():
         task.result()

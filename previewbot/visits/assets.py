@@ -52,7 +52,7 @@ class Assets:
     async def picture_file(self, visit: Visit, url: str) -> Body:
         if url[:5].lower() == "data:":
             return Body(_inline_bytes(url))
-        if visit.page and visit.record.type == "image" and url == visit.page.url.resource:
+        if visit.page and visit.kind == "image" and url == visit.page.url.resource:
             return visit.page.body  # The link itself is the picture.
         return (await self._file(visit, url, _ACCEPT_IMAGE, self._config.max_file_bytes))[1]
 

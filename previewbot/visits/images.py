@@ -38,7 +38,7 @@ async def choose_images(visit: Visit, reader: Reader, assets: Assets, limit: int
                     return True
         return False
 
-    if await choose(visit.found.images, body=False) or visit.record.type == "image":
+    if await choose(visit.found.images, body=False) or visit.kind != "page":
         return
     if await reader.ask_oembed(visit) and await choose(visit.found.images, body=False):
         return

@@ -6,6 +6,7 @@ from functools import partial
 
 from previewbot.config import Config
 from previewbot.extract import Answer, Extraction, provider_endpoint
+from previewbot.extract.shells import is_a_name
 from previewbot.fetch.body import Body
 from previewbot.fetch.browser import Browser, Moved
 from previewbot.fetch.failures import FetchError, http_failure
@@ -59,7 +60,7 @@ class Reader:
 
     async def ask_oembed(self, visit: Visit) -> bool:
         """Read the page again with its oEmbed. False if it has none, or if that was done already."""
-        if visit.oembed_asked or not (visit.page and visit.found):
+        if visit.oembed_asked or visit.kind != "page" or not (visit.page and visit.found):
             return False
         visit.oembed_asked = True
         if endpoint := provider_endpoint(str(visit.page.url)) or visit.found.oembed:
@@ -94,7 +95,7 @@ class Reader:
                 if verdict and verdict.status == "blocked"
                 else http_failure(reply.status)
             )
-        if kind == "page" or not (reply.response.body or visit.record.content_type):
+        if kind == "page":
             found = await self.extract(visit, page)
         else:
             found = await describe_file(kind, reply, self._options.fields, self._parsers, self._config)
@@ -104,6 +105,7 @@ class Reader:
         if reply.broken and kind == "page" and (found.verdict or not (found.title or self._skips("title"))):
             raise reply.broken
         visit.page, visit.found, visit.response = page, found, reply.response
+        visit.kind = kind
         visit.etag, visit.last_modified = reply.headers.get("etag"), reply.headers.get("last-modified")
         _note_position(visit.record, trail)
         if kind == "page":
@@ -112,18 +114,18 @@ class Reader:
 
     async def _judge(self, visit: Visit, trail: Trail, reply: Reply, found: Extraction) -> None:
         """Render the page if it needs it, and raise its verdict if it has one."""
-        shell = found.verdict is not None and found.verdict.status == "needs_js"
+        shell = _is_shell(found)
         if shell and self._options.render == "auto" and await self._ask_provider(visit, trail):
             return
         if (shell or not found.verdict) and await self._wants_browser(visit, found, shell):
             visit.etag = visit.last_modified = None  # They vouch for the markup, not for what its scripts load.
-            plain = replace(visit.record), visit.page, found
+            plain = replace(visit.record), visit.page, found, visit.kind
             try:
                 await self._render(visit, trail, reply, shell)
             except FetchError as error:
                 if shell:
                     raise
-                visit.record, visit.page, visit.found = plain
+                visit.record, visit.page, visit.found, visit.kind = plain
                 visit.warn(f"The page is previewed without the browser: {error}")
         if visit.found and (verdict := visit.found.verdict):
             raise FetchError(verdict.status, verdict.error)
@@ -150,6 +152,8 @@ class Reader:
         headers = reply.headers | {"content-type": "text/html; charset=utf-8"}
         page = Page(result.url, Body(result.html), plain.answer and replace(plain.answer, headers=headers))
         found = await self.extract(visit, page)
+        if _is_shell(found) and found.title != visit.found.title and is_a_name(found.title):
+            found.verdict = None  # Such as a game or a map, whose scripts give a title and no text.
         if found.verdict:
             raise FetchError(found.verdict.status, found.verdict.error)
         visit.page, visit.found, visit.screenshot = page, found, result.screenshot
@@ -171,10 +175,14 @@ class Reader:
     def _lacks_what_oembed_has(self, found: Extraction) -> bool:
         no_title = found.sources.title in _WORSE_THAN_OEMBED and not self._skips("title")
         no_image = all(image.source == "body" for image in found.images) and not self._skips("image", "images")
-        return found.sources.title not in ("pdf", "filename") and (no_title or no_image)
+        return no_title or no_image
 
     def _skips(self, *keys: str) -> bool:
         return self._options.fields.isdisjoint(keys)
+
+
+def _is_shell(found: Extraction) -> bool:
+    return found.verdict is not None and found.verdict.status == "needs_js"
 
 
 def _validators(visit: Visit, url: Url) -> dict[str, str]:

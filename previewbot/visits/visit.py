@@ -9,6 +9,7 @@ from previewbot.extract import Answer, Extraction, OEmbed
 from previewbot.fetch.body import Body
 from previewbot.fetch.budget import Budget
 from previewbot.items import TIME_FORMAT, Link, Preview
+from previewbot.media.kinds import Kind
 from previewbot.text import one_line, redact, shorten
 from previewbot.urls import Url
 
@@ -37,6 +38,7 @@ class Visit:
     known: "Known | None"  # What the store has.
     budget: Budget
     record: Preview
+    kind: Kind = "page"
     page: Page | None = None
     response: "Response | None" = None  # While it lives, the page counts towards RESPONSE_MAX_ACTIVE_SIZE.
     found: Extraction | None = None  # None when there is nothing for the pipelines to add.
