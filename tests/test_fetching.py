@@ -32,6 +32,8 @@ def test_every_link_gets_one_record_with_its_own_status(web, bot):
         web.url("/page", "https"): "ok",
         web.url("/page?" + "x" * 3000): "ok",
         web.add("/alias", redirect("/page")): "ok",
+        web.add("/dripping-alias", Reply(status=302, headers={"Location": "/page"}, fault="drip")): "ok",
+        web.add("/to-app", '<meta http-equiv="refresh" content="0; url=myapp://open">'): "redirect_error",
         web.add("/big-header", Reply(PAGE, headers={"Content-Security-Policy": "x" * 30_000})): "ok",
         web.add("/mislabelled", Reply(PAGE, headers={"Content-Encoding": "gzip"})): "ok",
         web.add("/reloads", PAGE + '<meta http-equiv="refresh" content="1; url=/reloads">'): "ok",

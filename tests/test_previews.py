@@ -1,8 +1,10 @@
 """Images, icons, colours, files and oEmbed, through the real command."""
 
+import io
 import json
 
 import pytest
+from PIL import Image
 
 from previewbot.items import KEYS
 from tests.web import Reply, picture, redirect
@@ -58,6 +60,10 @@ def test_choosing_images(web, bot):
             "large.png",
         ],
         tag("og:image", "/dead.png") + tag("twitter:image", "/blank.png") + body: ["large.png", "medium.png"],
+        "<article>" + "".join(f'<img src="/{n}.png" width="16" height="16">' for n in range(9)) + body: [
+            "large.png",
+            "medium.png",
+        ],
         tag("og:type", "image") + body: ["large.png", "medium.png"],
         tag("og:image", "/stall.png") + tag("twitter:image", "/strip.png"): ["strip.png"],
         '<article><img src="/broken.jpg"><img src="/medium.png">' + TEXT: ["medium.png"],
@@ -69,7 +75,7 @@ def test_choosing_images(web, bot):
         [web.add(f"/{number}", TITLE + page) for number, page in enumerate(pages)], settings={"PREVIEW_TIMEOUT": 6}
     )
     assert [names(record) for record in run.records] == list(pages.values())
-    assert [len(record["warnings"]) for record in run.records] == [0, 1, 2, 0, 1, 1, 1]
+    assert [len(record["warnings"]) for record in run.records] == [0, 1, 2, 0, 0, 1, 1, 1]
 
 
 def test_shared_assets_are_fetched_once_and_trackers_never(web, bot):
@@ -121,12 +127,19 @@ def test_fields_that_are_not_asked_for_cost_nothing(web, bot, fields, filled, as
     assert [request.path for request in web.requests] == ["/robots.txt", "/page", *asked]
 
 
+def test_a_white_icon_gives_way_to_the_image_for_the_theme(web, bot):
+    Image.new("RGB", (32, 32), "white").save(icon := io.BytesIO(), "ICO")
+    web.routes |= {"/favicon.ico": icon.getvalue(), "/a.png": picture()}
+    record = bot.crawl([web.add("/page", tag("og:image", "/a.png"))]).record
+    assert (record["favicon"]["width"], record["theme_color"]) == (32, "#2a6fb0")
+
+
 def test_links_that_are_not_pages(web, bot):
     download = {"Content-Disposition": 'attachment; filename="kit.zip"'}
     links = {
         web.add("/paper", Reply(picture(format="PDF", title="Tides"), type="application/pdf")): ("document", "Tides"),
         web.add("/torn.pdf", Reply(b"%PDF-1.7 lost", type="application/pdf")): ("document", "torn.pdf"),
-        web.add("/radio", Reply(b"ID3" * 20, type="audio/mpeg", fault="drip")): ("audio", "radio"),
+        web.add("/radio", Reply(type="audio/mpeg", fault="drip")): ("audio", "radio"),
         web.add("/get", Reply(b"PK", type="application/zip", headers=download, fault="endless")): ("file", "kit.zip"),
         web.add("/film.mp4", Reply(b"\0" * 99, type="video/mp4", fault="endless")): ("video", "film.mp4"),
         web.add("/huge.png", Reply(picture(), type="image/png", fault="endless")): ("image", "huge.png"),

@@ -16,6 +16,7 @@ from previewbot.urls import Url
 
 MAX_TAGS = 300
 MAX_PICTURES = 6  # On each side of the headline.
+ICON_SIDE = 50
 PLAUSIBLE = 0.25  # Of the best score. The largest of those offered wins, and a teaser can be large.
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url", "data-img", "data-echo")
@@ -111,10 +112,13 @@ def _pictures(page: Page) -> list[Picture]:
 
 def _outwards(tags: list[tuple[int, Element]], page: Page) -> list[Picture]:
     found: dict[Url, Picture] = {}
+    rank = 0
     for distance, element in tags:
-        if picture := _picture(element, distance, len(found), page):
-            found.setdefault(picture.url, picture)
-            if len(found) == MAX_PICTURES:
+        if (picture := _picture(element, distance, rank, page)) and picture.url not in found:
+            found[picture.url] = picture
+            # A row of flags or stars must not push the real picture out of reach.
+            rank += not (picture.width and picture.height and max(picture.width, picture.height) < ICON_SIDE)
+            if rank == MAX_PICTURES or len(found) == 5 * MAX_PICTURES:
                 break
     return list(found.values())
 

@@ -33,7 +33,7 @@ CHALLENGE_TEXT = regex(
 # Counts only under a challenge's title.
 REFUSAL = regex(
     r"permission|blocked|\bbots?\b|automat|securi|sécuri|seguri|sicherheit|v[eé]rif|browser|navigateur|navegador"
-    r"|ray id|reference|prüf|провер|確認|验证|驗證"
+    r"|unable to access|ray id|reference|prüf|провер|確認|验证|驗證"
 )
 
 _PAGE = r"(?:page|file(?: or directory)?|article|post|product|content|document|video|item|resource|url(?: /\S*)?)"

@@ -6,6 +6,7 @@ from previewbot.extract.page import Page
 MAX_DELAY = 5
 
 _REFRESH = regex(r"(?is)\s*+([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)[\s;,]++(?:url\s*+=\s*+)?+(.+)")
+_OTHER_SCHEME = regex(r"(?i)(?!https?:|javascript:)[a-z][a-z0-9+.-]{1,30}:")
 
 
 def find_refresh(page: Page) -> str | None:
@@ -19,6 +20,8 @@ def find_refresh(page: Page) -> str | None:
         if address[:1] in ("'", '"'):
             address = address[1:].partition(address[0])[0]
         target = page.resolve(address)
+        if not target and _OTHER_SCHEME.match(address) and not _has_content(page):
+            return address  # A stub that only opens an app. A page that offers to is still a page.
         if not target or (page.url and target.resource == page.url.resource):
             continue
         if next(tag.iterancestors("noscript"), None) is None or not _has_content(page):

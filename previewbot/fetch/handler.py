@@ -163,7 +163,7 @@ def _response(request: Request, status: int, transfer: Transfer, problem: tuple[
         flags.append("cut")
     elif problem:
         failure = transfer.failure(*problem)
-        if not (status and transfer.chunks):
+        if not (status >= 200 and (transfer.chunks or (transfer.has_head and failure.status == "timeout"))):
             raise failure
         flags.append("timeout" if failure.status == "timeout" else "dataloss")
     return Response(request.url, status, transfer.header_pairs(), b"".join(transfer.chunks), flags, request)

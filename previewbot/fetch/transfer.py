@@ -1,6 +1,7 @@
 """One libcurl transfer: what arrives through its callbacks, and what its error codes mean."""
 
 import errno
+import re
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +13,8 @@ from previewbot.fetch.failures import FetchError, private_address
 
 ReadLimit = Callable[[dict[str, str], bytes], int]  # From the headers and the first bytes: how much to read.
 
+_REDIRECT_LINE = re.compile(rb"HTTP/\S+ +30[12378]")
+_REDIRECT_BYTES = 2**16
 _SNIFF_BYTES = 32
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _TLS_ERRORS = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER)
@@ -42,6 +45,10 @@ class Transfer:
         for option in (pycurl.HEADERFUNCTION, pycurl.WRITEFUNCTION, pycurl.OPENSOCKETFUNCTION):
             curl.unsetopt(option)
 
+    @property
+    def has_head(self) -> bool:
+        return self._lines[-1:] in ([b"\r\n"], [b"\n"])
+
     def header_pairs(self) -> list[tuple[bytes, bytes]]:
         """Those of the last answer: a proxy's and a 1xx answer's come before it."""
         pairs: list[tuple[bytes, bytes]] = []
@@ -71,12 +78,17 @@ class Transfer:
         self.chunks.append(chunk)
         self._size += len(chunk)
         if self._limit is None:
-            if self._size < _SNIFF_BYTES:
-                return None
-            headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.header_pairs()}
-            self._limit = self._read_limit(headers, b"".join(self.chunks))
-        self.cut = self._size > self._limit
+            self._limit = self._choose_limit()
+        self.cut = self._limit is not None and self._size > self._limit
         return 0 if self.cut else None  # A short count stops the transfer.
+
+    def _choose_limit(self) -> int | None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.header_pairs()}
+        if "location" in headers and any(map(_REDIRECT_LINE.match, self._lines)):
+            # Its body is read only to keep the connection, which one of no stated end would lose anyway.
+            return _REDIRECT_BYTES if headers.keys() & {"content-length", "transfer-encoding"} else 0
+        limit = self._read_limit(headers, b"".join(self.chunks))
+        return limit if self._size >= _SNIFF_BYTES or not limit else None
 
     def _open_socket(self, _purpose: int, target: Any) -> socket.socket | int:
         """The policy, on the very address that is about to be connected to."""

@@ -4,11 +4,12 @@ import io
 import math
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
 from PIL import Image
+
+from previewbot.media.rgb import as_hex, is_white
 
 _SAMPLE = (48, 48)
 _NOISE = 6  # What JPEG leaves on a flat field.
@@ -46,14 +47,6 @@ def screenshot_colour(data: bytes) -> str | None:
 def is_blank(image: Image.Image) -> bool:
     """The sample settles it for nearly every picture, but can miss thin lines."""
     return _is_flat(_sample(image)) and _is_flat(_rgba(image))
-
-
-def is_white(rgb: Sequence[int]) -> bool:
-    return min(rgb) > 240
-
-
-def as_hex(rgb: Sequence[int]) -> str:
-    return "#" + bytes(min(part, 255) for part in rgb[:3]).hex()
 
 
 def _count_colours(sample: Image.Image) -> list[tuple[int, tuple[int, ...]]]:

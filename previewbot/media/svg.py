@@ -7,7 +7,7 @@ from contextlib import suppress
 from lxml import etree
 from PIL import ImageColor
 
-from previewbot.media.colours import as_hex, is_white
+from previewbot.media.rgb import as_hex, is_white
 
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 _LENGTH = re.compile(r"\s*([0-9]{0,9}\.?[0-9]+)\s*([a-z]*)\s*")

@@ -7,6 +7,7 @@ from scrapy.exceptions import NotConfigured
 
 from previewbot.fetch.failures import FetchError
 from previewbot.items import Favicon, Image, Preview
+from previewbot.media.rgb import is_white
 from previewbot.parsers.jobs import read_screenshot
 from previewbot.pipelines.base import Pipeline
 from previewbot.visits.favicons import choose_favicon
@@ -44,7 +45,8 @@ class ColourPipeline(Pipeline):
     async def _of_favicon(self, visit: Visit) -> str | None:
         if not self.wants("favicon"):  # Then nothing has looked for it yet.
             await choose_favicon(visit, self.spider.assets, self.spider.config.favicon_size, colour=True)
-        return await self._of_picture(visit, visit.record.favicon)
+        colour = await self._of_picture(visit, visit.record.favicon)
+        return None if colour and is_white(bytes.fromhex(colour[1:])) else colour  # An icon made for dark tabs.
 
     async def _of_image(self, visit: Visit) -> str | None:
         if not self.wants("image", "images"):

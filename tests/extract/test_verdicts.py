@@ -129,7 +129,11 @@ REFRESHES = {
     "reload": (refresh("1"), None),
     "empty": (refresh("0;url="), None),
     "itself": (refresh("0;url=ferry#top"), None),
-    "another scheme": (refresh("0;url=mailto:gull@gull.example"), None),
+    "another scheme, from a stub": (refresh("0;url=mailto:gull@gull.example"), "mailto:gull@gull.example"),
+    "another scheme, from a page": (
+        refresh("0;url=mailto:gull@gull.example") + "<meta name=description content=Gulls>",
+        None,
+    ),
     "noscript on a stub": (f"<noscript>{refresh('0;url=/new')}</noscript>", f"{SITE}/new"),
     "noscript on a page": (f"<noscript>{refresh('0;url=/no-js')}</noscript>{TEXT}", None),
 }
@@ -138,3 +142,10 @@ REFRESHES = {
 @pytest.mark.parametrize(("html", "target"), REFRESHES.values(), ids=REFRESHES)
 def test_refresh(html, target):
     assert extract(html, LINK).refresh == target
+
+
+def test_a_firewalls_refusal_served_as_200():
+    html = (
+        "<title>Attention Required!</title><h1>Sorry, you have been blocked</h1><p>You are unable to access this site"
+    )
+    assert extract(html, LINK).verdict.status == "blocked"
