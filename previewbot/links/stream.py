@@ -41,7 +41,7 @@ class _Replay(io.RawIOBase):
 
     def __init__(self, stream: Any) -> None:
         self._read = getattr(stream, "read1", stream.read)
-        self.start = b""
+        self.start, self.step = b"", _CHUNK
         while len(self.start) < 4 and (more := self._read(_CHUNK)):
             self.start += more
 
@@ -49,7 +49,7 @@ class _Replay(io.RawIOBase):
         if size < 0:
             return self.readall()
         data, self.start = self.start[:size], self.start[size:]
-        return data or self._read(size)
+        return data or self._read(min(size, self.step))
 
 
 class Stream:
@@ -130,6 +130,7 @@ class Stream:
             stream = _Replay(self._file)
             for magic, module in _COMPRESSED.items():
                 if stream.start.startswith(magic):
+                    stream.step = _CHUNK // 8  # What a decompressor reads ahead would spoil `share_read`.
                     stream = _Replay(importlib.import_module(module).open(stream))
             for magic, kind in _NOT_LINK_FILES.items():
                 if stream.start.startswith(magic):
