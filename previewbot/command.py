@@ -1,6 +1,7 @@
 """What the commands share: errors as one sentence, the exit status, and running the spider."""
 
 import argparse
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,11 @@ class CrawlingCommand(PlainCommand, BaseRunSpiderCommand):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         opts.output = [with_format(target) for target in opts.output or ()]
         opts.overwrite_output = [with_format(target) for target in opts.overwrite_output or ()]
+        opts.loglevel = opts.loglevel and opts.loglevel.upper()
         super().process_options(args, opts)
+        assert self.settings
+        if (level := self.settings["LOG_LEVEL"]) not in logging.getLevelNamesMapping() and not isinstance(level, int):
+            raise UsageError("the log level must be DEBUG, INFO, WARNING, ERROR or CRITICAL", print_help=False)
 
     def crawl(
         self, arguments: dict[str, str], *, spider: str | type[Spider] = "preview", summary: bool = True, **given: Any

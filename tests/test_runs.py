@@ -35,6 +35,8 @@ WRONG_CALLS = {
     "-O %(nothing)s.jsonl": "placeholder",
     "-O links.txt/out.jsonl": "Cannot write",
     "-O links.txt:jsonl": "input itself",
+    '-s ITEM_PIPELINES={"no.Such":1}': "no.Such",
+    "-L loud": "log level",
     "--workers 0": "1 or more",
 }
 
@@ -121,6 +123,11 @@ def test_a_signal_stores_what_is_finished(web, bot, stop):
     assert not any(child.is_running() for child in children)
 
 
+def test_the_summary_of_a_run_that_is_cut_short_matches_its_feed(web, bot):
+    run = bot.crawl([web.add("/page", PAGE)] * 500, settings={"CLOSESPIDER_ITEMCOUNT": 20})
+    assert (run.status, run.stderr.partition(" in ")[0]) == (1, f"{len(run.records)} links")
+
+
 def test_cron_gets_plain_progress_lines(web, bot):
     run = bot.crawl(
         [web.add("/page", Reply(PAGE, delay=0.5))] * 24, settings={"LOGSTATS_INTERVAL": 0.2}, fields="title"
@@ -154,6 +161,7 @@ def test_get_shows_a_card_on_a_terminal_and_json_in_a_pipe(web, bot):
     card = on_terminal(bot, "get", text)
     assert "A page" in card
     assert "schema_version" not in card
+    assert "━" not in card
 
 
 def test_help_and_version_describe_previewbot(bot):

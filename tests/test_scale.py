@@ -56,6 +56,12 @@ def test_local_workers_give_one_feed_and_one_summary(web, bot):
     assert max(web.peak(f"site{number}.test") for number in range(8)) == 4
 
 
+def test_a_shard_that_keeps_dying_still_gives_records(web, bot):
+    (bot.folder / "mine.py").write_text("import os\nclass Fatal:\n    def process_item(self, _): os._exit(9)\n")
+    run = bot.crawl(slow_links(web, 3), "--workers", 1, settings={"ITEM_PIPELINES": '{"mine.Fatal": 50}'})
+    assert (run.status, [record["status"] for record in run.records]) == (1, ["internal_error"] * 3)
+
+
 def test_a_killed_local_shard_is_finished_by_another(web, bot):
     crawl = bot.start("crawl", bot.write(slow_links(web, 320)), "--workers", 2, "-O", "out.jsonl", "-a", "fields=title")
     web.wait_for(bot.records)

@@ -79,6 +79,10 @@ class FanOutSpider(LinkSpider):
                 for lane in ended:
                     await self._settle(self._tasks.pop(lane))
 
+    def count(self, item: Any) -> None:
+        """The shards' outcomes bring the rest of the tally."""
+        self.tally.statuses[item.status if isinstance(item, Preview) else item["status"]] += 1
+
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
         if self._place:
@@ -110,9 +114,8 @@ class FanOutSpider(LinkSpider):
             task = task or next((each for each in self._tasks.values() if data["line"] in each.awaited), None)
             if task and data["line"] in task.awaited:
                 task.awaited.remove(data["line"])
-                record = Preview.from_dict(data)
-                await self.publish(record if len(data) == len(KEYS) else data)  # A user's pipeline may add keys.
-                self.tally.statuses[record.status] += 1
+                # A user's pipeline may have added keys.
+                await self.publish(Preview.from_dict(data) if len(data) == len(KEYS) else data)
 
     async def _settle(self, task: _Task) -> None:
         try:
@@ -124,7 +127,6 @@ class FanOutSpider(LinkSpider):
                     record = Visit.begin(link, parse_url(link.url), None, 0).record
                     record.fail("internal_error", "The crawl of this link's shard failed.")
                     await self.publish(record)
-                    self.tally.count(record)
             return
         self.tally.answered |= outcome.answered
         self.tally.silent_sites |= set() if self.tally.network_down else outcome.silent_sites

@@ -10,8 +10,6 @@ from previewbot.items import Preview
 
 
 class Command(CrawlingCommand):
-    default_settings = {"PREVIEW_PROGRESS": False}  # noqa: RUF012
-
     def syntax(self) -> str:
         return "[options] TEXT"
 
@@ -21,6 +19,8 @@ class Command(CrawlingCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if not args:
             raise UsageError("give a link, or a text that holds one", print_help=False)
+        assert self.settings
+        self.settings.set("PREVIEW_PROGRESS", False, priority="cmdline")
         self.crawl(opts.spargs | {"text": " ".join(args)}, default_feed=False, summary=False, on_record=show)
 
 

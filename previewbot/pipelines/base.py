@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from previewbot.visits.visit import Visit
 
 
+def line_of(item: Any) -> int:
+    """A user's pipeline may have turned the record into any kind of item."""
+    return item.line if isinstance(item, Preview) else int(ItemAdapter(item)["line"])
+
+
 class Pipeline:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
@@ -23,7 +28,7 @@ class Pipeline:
 
     def visit(self, item: Any) -> "Visit":
         """The link's working state: its page's candidates, and the time it has left."""
-        visit = self.spider.visits[item.line if isinstance(item, Preview) else ItemAdapter(item)["line"]]
+        visit = self.spider.visits[line_of(item)]
         if isinstance(item, Preview):
             visit.record = item  # An earlier pipeline may have returned a copy.
         return visit

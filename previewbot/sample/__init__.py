@@ -26,10 +26,15 @@ class _Quiet(SimpleHTTPRequestHandler):
         pass
 
 
+class _Server(ThreadingHTTPServer):
+    def handle_error(self, *args: Any) -> None:
+        """A crawl hangs up on what it does not need."""
+
+
 @contextmanager
 def serve() -> Iterator[list[str]]:
     """Gives the site's links."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(_SITE))) as server:
+    with _Server(("127.0.0.1", 0), partial(_Quiet, directory=str(_SITE))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield [f"http://{page.replace('/', f':{server.server_port}/', 1)}" for page in _PAGES]

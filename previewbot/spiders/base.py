@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 
 from previewbot.config import Config
@@ -33,12 +33,14 @@ class LinkSpider(Spider):
         self.options, self.config = Options.parse(arguments), Config.from_settings(self.settings)
         self.run_id = time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime()) + secrets.token_hex(4)
         self.tally, self._links, self._time_limit = given.tally, given.links, given.time_limit
+        self._closing: asyncio.Future[None] | None = None
         if sum(each is not None for each in (given.links, self.options.urls, self.options.text)) != 1:
             raise WrongCall("Give one input: -a urls=FILE (- for standard input) or -a text=TEXT.")
         complete_feeds(self.settings, default=given.default_feed)
 
     async def start(self) -> AsyncIterator[Any]:
         """Records go to the pipelines through `publish`, whose end tells when a link may be forgotten."""
+        self.crawler.signals.connect(self._exported, signals.item_scraped)  # After the feeds, which connected first.
         with show_progress(self.tally, self.settings):
             try:
                 await self._preview_in_time()
@@ -51,6 +53,10 @@ class LinkSpider(Spider):
         yield
 
     async def preview_all(self, batches: AsyncIterator[list[Link]]) -> None:
+        raise NotImplementedError
+
+    def count(self, item: Any) -> None:
+        """Add a record that has reached the feeds to the tally."""
         raise NotImplementedError
 
     async def publish(self, record: Preview | dict[str, Any]) -> None:
@@ -67,6 +73,10 @@ class LinkSpider(Spider):
             self.crawler.stats.set_value(f"previewbot/status/{status}", count)
         for why, count in self.tally.skipped.items():
             self.crawler.stats.set_value(f"previewbot/skipped/{why}", count)
+
+    def _exported(self, item: Any) -> None:
+        if not self._closing:  # Else it may be the very record that could not be written.
+            self.count(item)
 
     async def _preview_in_time(self) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from previewbot.fetch.browser import Browser
 from previewbot.fetch.downloader import PoliteDownloader
@@ -10,6 +10,7 @@ from previewbot.fetch.fetcher import Fetcher
 from previewbot.flow.dispatch import Dispatcher, Leave
 from previewbot.items import Link
 from previewbot.parsers.pool import ParserPool
+from previewbot.pipelines.base import line_of
 from previewbot.spiders.base import LinkSpider
 from previewbot.spiders.running import Given
 from previewbot.urls import Url, parse_url
@@ -54,6 +55,11 @@ class PreviewSpider(LinkSpider):
         places = _LINKS_PER_TURN * downloader.most_turns
         await Dispatcher(self._preview, busy, places, self.config.read_ahead).run(self._jobs(batches))
 
+    def count(self, item: Any) -> None:
+        visit = self.visits[line_of(item)]
+        known = visit.known
+        self.tally.count(visit.record, remembered=bool(known and known.fresh), before=known.record if known else None)
+
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
         self.parsers.close()
@@ -70,8 +76,8 @@ class PreviewSpider(LinkSpider):
     async def _preview(self, job: Job, leave_host: Leave) -> None:
         link, url, known = job
         visit = self.visits[link.line] = Visit.begin(link, url, known, self.config.timeout)
-        if fresh := bool(known and known.fresh):
-            visit.record, visit.remembered = cast("Known", known).record, True
+        if known and known.fresh:
+            visit.record, visit.remembered = known.record, True
         else:
             try:
                 await self.reader.read(visit, leave_host)
@@ -79,4 +85,4 @@ class PreviewSpider(LinkSpider):
                 visit.found = None
                 blame_ourselves(visit.record, error)
         await self.publish(visit.record)
-        self.tally.count(self.visits.pop(link.line).record, remembered=fresh, before=known.record if known else None)
+        del self.visits[link.line]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Spider, signals
 from scrapy.crawler import CrawlerProcessBase
 
+from previewbot.errors import WrongCall
 from previewbot.items import Preview
 from previewbot.tally import Tally
 
@@ -45,5 +46,8 @@ def run_spider(
     gc.set_threshold(10_000, 1, 1)
     process.start()
     if task.done() and not task.cancelled():
+        error = task.exception()
+        if isinstance(error, ValueError) and isinstance(error.__cause__, ImportError | NameError):
+            raise WrongCall(str(error))  # A pipeline or an extension that is not where the settings say.
         task.result()
     return given.tally
