@@ -6,7 +6,7 @@ With no list, it crawls 100,000 links on 50,000 hosts of its own, on 127.0.0.1.
 import resource
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 
 from benchmarks.measure import arguments, crawl
@@ -34,6 +34,7 @@ if __name__ == "__main__":
         run(*arguments(__doc__))
     else:
         with tempfile.TemporaryDirectory() as folder, Web(Path(folder)) as web:
+            web.requests = deque(maxlen=0)  # Or this server's own pauses would grow with its log.
             web.routes |= {
                 "/page": Reply(PAGE, delay=0.05),
                 "/robots.txt": Reply("User-agent: *\nDisallow: /admin/\n", type="text/plain"),

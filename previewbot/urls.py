@@ -3,7 +3,7 @@
 import re
 import socket
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from ipaddress import IPv6Address
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -17,6 +17,7 @@ _ENDS_IN_NUMBER = re.compile(r"(?:^|\.)(?:[0-9]+|0x[0-9a-f]*)\.?$")
 _UNSENDABLE = re.compile(r"[^!-~]+")
 _LINE_BREAKS = re.compile(r"[\t\r\n]")
 _EDGES = "".join(map(chr, range(33)))
+_LONGEST_AUTHORITY = 8192
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -59,7 +60,8 @@ def parse_url(text: str, base: Url | None = None) -> Url | None:
     Only spaces, controls and non-ASCII are escaped, so that signatures survive; urljoin would drop
     empty segments and w3lib would escape more.
     """
-    parts = _PARTS.fullmatch(_LINE_BREAKS.sub("", text.strip(_EDGES)))
+    sendable = text.isascii() and text.isprintable() and " " not in text  # As nearly all are.
+    parts = _PARTS.fullmatch(text if sendable else _LINE_BREAKS.sub("", text.strip(_EDGES)))
     assert parts  # Every group is optional.
     scheme, authority, path, query, fragment = parts.groups("")
     scheme = scheme.lower() or (base.scheme if base else "")
@@ -67,7 +69,7 @@ def parse_url(text: str, base: Url | None = None) -> Url | None:
         return None
     path = path.replace("\\", "/")
     if authority:
-        if not (server := _server(authority, scheme)):
+        if len(authority) > _LONGEST_AUTHORITY or not (server := _server(authority, scheme)):
             return None
     elif base and scheme == base.scheme:
         server = base.userinfo, base.host, base.port
@@ -77,13 +79,18 @@ def parse_url(text: str, base: Url | None = None) -> Url | None:
             path = base.path[: base.path.rindex("/") + 1] + path
     else:
         return None
-    return Url(scheme, *server, _escape(_without_dots(path or "/")), _escape(query), _escape(fragment))
+    rest = _without_dots(path or "/"), query, fragment
+    return Url(scheme, *server, *(rest if sendable else map(_escape, rest)))
 
 
 def site_of(host: str) -> str:
     """The registrable domain, private suffixes included; under an unlisted suffix, the last two labels."""
     host = host.rstrip(".")
-    return host if parse_address(host) else _suffix_list().privatesuffix(host) or host
+    if parse_address(host):
+        return host
+    labels = host.split(".")
+    site = _suffix_list().privatesuffix(".".join(map(_readable, labels)))
+    return ".".join(labels[-site.count(".") - 1 :]) if site else host
 
 
 def same_site(one: Url, other: Url) -> bool:
@@ -96,6 +103,7 @@ def shard_of(text: str, shards: int) -> int:
     return zlib.crc32(site_of(url.host).encode()) % shards if url else 0
 
 
+@lru_cache(256)  # A page names the same few hosts again and again.
 def _server(authority: str, scheme: str) -> tuple[str, str, int] | None:
     if not (parts := _AUTHORITY.fullmatch(authority)):
         return None
@@ -129,6 +137,13 @@ def _punycode(host: str) -> str:
     return ".".join(label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels)
 
 
+def _readable(label: str) -> str:
+    try:
+        return label[4:].encode().decode("punycode") or label if label.startswith("xn--") else label
+    except UnicodeError:
+        return label
+
+
 def _without_dots(path: str) -> str:
     if "/." not in path:
         return path
@@ -150,4 +165,4 @@ def _escape(part: str) -> str:
 def _suffix_list() -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=False)  # Encoding its 10,000 rules would take most of its loading time.

@@ -50,7 +50,14 @@ def test_plain_paths_resolve_as_the_standard_library_does(segments):
 
 @pytest.mark.parametrize(
     ("host", "site"),
-    [("a.b.co.uk", "b.co.uk"), ("x.me.github.io", "me.github.io"), ("a.b.unlisted", "b.unlisted"), ("1.2.3.4",) * 2],
+    [
+        ("a.b.co.uk", "b.co.uk"),
+        ("x.me.github.io", "me.github.io"),
+        ("a.b.unlisted", "b.unlisted"),
+        ("1.2.3.4",) * 2,
+        ("a.b.xn--55qx5d.cn", "b.xn--55qx5d.cn"),
+        ("a.xn--.xn--9", "xn--.xn--9"),
+    ],
 )
 def test_sites(host, site):
     assert site_of(host) == site

@@ -61,7 +61,7 @@ def clean_url(value: object, base: Url | None) -> Url | None:
     if not isinstance(value, str) or len(value) > MAX_URL:
         return None
     text = value.strip()
-    if not text or text[0] == "#" or text.rpartition("/")[2] in _NO_URL or _URL_LEFTOVER.search(text):
+    if not text or text.startswith(("#", "data:")) or text.rpartition("/")[2] in _NO_URL or _URL_LEFTOVER.search(text):
         return None
     return parse_url(text.replace("&amp;", "&"), base)
 
