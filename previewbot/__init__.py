@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from previewbot.errors import OutageError, RunError
-from previewbot.extract import extract
+from previewbot.extraction import Tuning, extract
 from previewbot.items import Preview
 from previewbot.sharing import clean_url
 from previewbot.version import __version__
@@ -26,6 +26,7 @@ __all__ = [
     "OutageError",
     "Preview",
     "RunError",
+    "Tuning",
     "__version__",
     "clean_url",
     "extract",

@@ -16,7 +16,7 @@ from scrapy.settings import BaseSettings
 from previewbot import settings as defaults
 from previewbot.addresses import AddressPolicy
 from previewbot.errors import UsageError
-from previewbot.extract import Tuning
+from previewbot.extraction import Tuning
 from previewbot.media.paths import MAX_BOX_SIDE, Box, parse_boxes
 from previewbot.setting_names import check_names
 from previewbot.setting_reader import SettingReader, within

@@ -8,7 +8,7 @@ from scrapy.settings import BaseSettings, default_settings
 
 from previewbot import settings as defaults
 from previewbot.errors import UsageError
-from previewbot.extract import Tuning
+from previewbot.extraction import Tuning
 
 logger = logging.getLogger(__name__)
 

@@ -39,7 +39,7 @@ def script(bot, code, link):
 
 def test_the_public_names():
     assert previewbot.__all__ == [
-        *("AsyncClient", "Client", "OutageError", "Preview", "RunError"),
+        *("AsyncClient", "Client", "OutageError", "Preview", "RunError", "Tuning"),
         *("__version__", "clean_url", "extract", "preview"),
     ]
     assert all(hasattr(previewbot, name) for name in previewbot.__all__)

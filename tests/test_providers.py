@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from previewbot.extract import Answer, OEmbed, extract, read_oembed
+from previewbot.extraction import Answer, OEmbed, extract, read_oembed
 from previewbot.items import Embed, Video
 from previewbot.providers import find_provider, registry
 from previewbot.urls import parse_url

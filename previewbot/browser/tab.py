@@ -15,7 +15,7 @@ from scrapy.http import TextResponse
 from previewbot.browser.results import Moved, Rendered
 from previewbot.browser.settling import wait_for_preview
 from previewbot.config import Config
-from previewbot.extract import as_utf8, is_tracker
+from previewbot.extraction import as_utf8, is_tracker
 from previewbot.net.budget import Budget
 from previewbot.net.client import HttpClient
 from previewbot.net.failures import FetchError

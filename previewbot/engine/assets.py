@@ -12,7 +12,7 @@ from w3lib.url import parse_data_uri
 from previewbot.config import Config
 from previewbot.engine.facts import Facts
 from previewbot.engine.visit import Page, Visit
-from previewbot.extract import Manifest, OEmbed, read_manifest, read_oembed
+from previewbot.extraction import Manifest, OEmbed, read_manifest, read_oembed
 from previewbot.media.paths import Box
 from previewbot.media.pictures import Picture
 from previewbot.net.body import Body

@@ -8,7 +8,7 @@ from operator import attrgetter
 from previewbot.engine.assets import Assets
 from previewbot.engine.facts import Facts
 from previewbot.engine.visit import Page, Visit
-from previewbot.extract import Candidate
+from previewbot.extraction import Candidate
 from previewbot.items import Favicon
 from previewbot.media.pictures import Picture
 from previewbot.net.failures import FetchError

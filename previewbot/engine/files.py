@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from previewbot.config import Config
-from previewbot.extract import Candidate, Extraction
+from previewbot.extraction import Candidate, Extraction
 from previewbot.items import Sources, Video
 from previewbot.media.kinds import SNIFF_BYTES, Kind, file_name, kind_of, media_type
 from previewbot.net.body import Body

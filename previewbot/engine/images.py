@@ -10,7 +10,7 @@ from previewbot.engine.facts import Facts
 from previewbot.engine.oembed import OEmbeds
 from previewbot.engine.parser import Parser
 from previewbot.engine.visit import Page, Visit
-from previewbot.extract import Candidate
+from previewbot.extraction import Candidate
 from previewbot.items import Image
 from previewbot.media.pictures import Picture
 from previewbot.net.failures import FetchError

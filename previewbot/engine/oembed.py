@@ -7,7 +7,7 @@ from previewbot.engine.assets import ACCEPT_JSON, Assets
 from previewbot.engine.facts import Facts
 from previewbot.engine.parser import Parser
 from previewbot.engine.visit import Page, Visit
-from previewbot.extract import Extraction
+from previewbot.extraction import Extraction
 from previewbot.net.body import Body
 from previewbot.net.failures import FetchError
 from previewbot.options import Options

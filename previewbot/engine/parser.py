@@ -5,7 +5,7 @@ from dataclasses import replace
 from previewbot.config import Config
 from previewbot.engine.facts import Facts
 from previewbot.engine.visit import Page
-from previewbot.extract import Answer, Extraction, OEmbed
+from previewbot.extraction import Answer, Extraction, OEmbed
 from previewbot.net.body import Body
 from previewbot.options import Options
 from previewbot.urls import Url

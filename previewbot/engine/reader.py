@@ -13,7 +13,7 @@ from previewbot.engine.oembed import Lack, OEmbeds
 from previewbot.engine.parser import Parser
 from previewbot.engine.rendering import Renderer, is_shell
 from previewbot.engine.visit import Origin, Page, Reading, Validators, Visit
-from previewbot.extract import Answer
+from previewbot.extraction import Answer
 from previewbot.items import CONTENT_KEYS, Preview, timestamp
 from previewbot.media.kinds import media_type
 from previewbot.net.failures import FetchError, Reason, http_failure

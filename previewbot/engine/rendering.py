@@ -7,7 +7,7 @@ from previewbot.engine.assets import Assets
 from previewbot.engine.facts import Facts
 from previewbot.engine.parser import Parser
 from previewbot.engine.visit import Page, Visit
-from previewbot.extract import Extraction, is_a_name
+from previewbot.extraction import Extraction, is_a_name
 from previewbot.net.body import Body
 from previewbot.net.failures import FetchError
 from previewbot.net.messages import Response

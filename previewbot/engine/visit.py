@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from previewbot.engine.facts import Facts
-from previewbot.extract import Answer, Extraction
+from previewbot.extraction import Answer, Extraction
 from previewbot.items import CONTENT_KEYS, Link, Preview, timestamp
 from previewbot.media.kinds import Kind
 from previewbot.net.body import Body

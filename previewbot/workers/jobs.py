@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from previewbot.extract import Answer, Extraction, OEmbed, Tuning, extract
+from previewbot.extraction import Answer, Extraction, OEmbed, Tuning, extract
 from previewbot.media.paths import Box
 from previewbot.net.body import Body
 

@@ -12,7 +12,7 @@ import socket
 import traceback
 from contextlib import suppress
 
-from previewbot.extract import preload_extruct
+from previewbot.extraction import preload_extruct
 from previewbot.workers.process import OUT_OF_MEMORY, pack, parent_socket, read_pickles
 
 CPU_SECONDS = 8

@@ -1,0 +1,85 @@
+"""One page's extraction, field by field."""
+
+from previewbot.extraction.assets.colours import find_theme_color
+from previewbot.extraction.assets.embeds import find_embed
+from previewbot.extraction.assets.icons import find_icons, find_manifest_link, inline_manifest
+from previewbot.extraction.assets.images import find_images
+from previewbot.extraction.assets.videos import find_videos
+from previewbot.extraction.fields.authors import find_author
+from previewbot.extraction.fields.dates import find_published_at
+from previewbot.extraction.fields.descriptions import find_description
+from previewbot.extraction.fields.generic import is_generic
+from previewbot.extraction.fields.identity import (
+    find_canonical_url,
+    find_domain,
+    find_language,
+    find_site_name,
+    find_type,
+)
+from previewbot.extraction.fields.prices import find_price
+from previewbot.extraction.fields.titles import find_title
+from previewbot.extraction.oembed import find_oembed_link
+from previewbot.extraction.oembed_result import OEmbed
+from previewbot.extraction.page.page import Page
+from previewbot.extraction.results import Answer, Extraction
+from previewbot.extraction.tuning import Tuning
+from previewbot.extraction.verdicts.evidence import Evidence
+from previewbot.extraction.verdicts.forwarding import find_forward
+from previewbot.extraction.verdicts.signals import find_verdict
+from previewbot.items import CONTENT_KEYS
+
+_UNTUNED = Tuning()
+_UNSOURCED_FIELDS = {
+    "site_name": find_site_name,
+    "author": find_author,
+    "published_at": find_published_at,
+    "language": find_language,
+    "type": find_type,
+    "canonical_url": find_canonical_url,
+    "price": find_price,
+    "embed": find_embed,
+}
+
+
+def extract(
+    html: str | bytes,
+    url: str,
+    *,
+    fields: frozenset[str] = CONTENT_KEYS,
+    tuning: Tuning = _UNTUNED,
+    answer: Answer | None = None,
+    oembed: OEmbed | None = None,
+    body_images: bool = False,
+) -> Extraction:
+    """What the markup of the page at `url` says. Keys outside `fields` stay empty and cost nothing.
+
+    Pictures in the body are offered when none is declared, or with `body_images` when the declared ones proved dead.
+    """
+    page = Page(html, url, tuning, answer, oembed)
+    evidence = Evidence(page)
+    verdict = find_verdict(evidence)
+    found = Extraction(verdict=verdict, refresh=find_forward(evidence, verdict), oembed=find_oembed_link(page))
+    found.generic = not evidence.is_content and is_generic(page)
+    sources = found.sources
+    found.domain, sources.domain = find_domain(page)
+    if "title" in fields:
+        found.title, sources.title = find_title(page)
+    if "description" in fields:
+        found.description, sources.description = find_description(page)
+    if "video" in fields or "videos" in fields:
+        found.videos, sources.video = find_videos(page)
+    if "theme_color" in fields and (colour := find_theme_color(page)):
+        found.theme_color, sources.theme_color = colour, "theme-color"
+    # An undeclared theme colour is taken from the manifest, the icon or the picture.
+    if "image" in fields or "images" in fields or "theme_color" in fields:
+        found.images = find_images(page, body_images)
+    if "favicon" in fields or "theme_color" in fields:
+        manifest = inline_manifest(page)
+        found.icons = find_icons(page) + manifest.icons
+        found.manifest = find_manifest_link(page)
+        if "theme_color" in fields and manifest.theme_color and not found.theme_color:
+            found.theme_color, sources.theme_color = manifest.theme_color, "manifest"
+    for key, find in _UNSOURCED_FIELDS.items():
+        if key in fields:
+            setattr(found, key, find(page))
+    return found

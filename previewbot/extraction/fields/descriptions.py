@@ -1,0 +1,153 @@
+"""The description: what the page declares, else its first real paragraph."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from previewbot.extraction.fields.names import BY_AT_START, names_in
+from previewbot.extraction.fields.timestamps import find_day
+from previewbot.extraction.page.blocks import HEADINGS, Block, read_blocks
+from previewbot.extraction.page.cleaning import clean_prose, is_code, is_scaffold
+from previewbot.extraction.page.layout import Layout, label_of
+from previewbot.extraction.page.lazy import regex
+from previewbot.extraction.page.page import Page
+from previewbot.extraction.page.rules import Graders, Rules, first_usable, json_ld, meta, oembed, ranked
+from previewbot.extraction.phrases import Phrases
+from previewbot.text import shorten
+
+MAX_DECLARED = 1000
+MAX_BODY = 300
+MIN_LENGTH = 25
+MIN_SCORE = 0.02  # Below this, no description is better than the best block.
+
+_OLD_BROWSER = Phrases("blocked", "browser_text")
+_CAPTIONS = frozenset({"figcaption", "figure", "caption", "address", "pre"})
+_SENTENCE_BREAK = regex(r"[^\W\dA-Z]{4}[.!?] |[。！？]")
+_CONTACT = regex(r"(?i)\b(?:tel|phone|fax|telefon|тел|suite|p\.? ?o\.? box)\b\W{0,4}[0-9]|\b[A-Z]{2},? [0-9]{5}$")
+_SENTENCE_ENDS = tuple('.!?…。！？؟।"”“»)')
+
+
+def length(block: Block, page: Page) -> float:
+    """Full marks from about one sentence on, so that a longer paragraph does not beat an earlier one."""
+    return min(1, block.length / (65 if _is_standfirst(block, page) else 90)) ** 2
+
+
+def position(block: Block, page: Page) -> float:
+    return (0.15 if block.before_headline else 1) * 0.6**block.rank
+
+
+def link_density(block: Block, page: Page) -> float:
+    return min(1, 1.35 * (1 - block.link_density)) ** 2
+
+
+def labels(block: Block, page: Page) -> float:
+    """The class and id of the block and of its ancestors."""
+    if block.region.furniture:
+        return 0.015
+    for element in (block.element, *islice(block.element.iterancestors(), 1)):
+        label = label_of(element)
+        is_small_print = element.get("role") == "note" or page.tuning.pattern("small_print").search(label)
+        if is_small_print and element.tag not in ("article", "body"):
+            return 0.15
+        if page.tuning.pattern("lead").search(label):
+            return 1.6
+    if block.region.content or block.follows_headline:
+        return 1
+    return 0.55 if page.headline is None else 0.7
+
+
+def tag(block: Block, page: Page) -> float:
+    element = block.element
+    if element is page.headline or element.tag == "h1":
+        return 0
+    if element.tag in _CAPTIONS or (block.region.depth and element.getparent().tag in _CAPTIONS):
+        return 0.1
+    if element.tag in HEADINGS:
+        return 1 if block.length > 130 or _is_standfirst(block, page) else 0.6
+    return 0.6 if element.tag == "li" else 1
+
+
+def wording(block: Block, page: Page) -> float:
+    """Sentences, and not the ones that every page of a site carries."""
+    text = block.text
+    if block.length < 400 and page.tuning.pattern("boilerplate").search(text.lower()):
+        return 0.015
+    if block.length < 300 and not block.region.article and _is_browser_warning(text.lower()):
+        return 0.015
+    is_sentence = text.endswith(_SENTENCE_ENDS)
+    if not is_sentence and _is_not_prose(block, page):
+        return 0.015
+    if block.length > 160:
+        return 1
+    if (BY_AT_START.match(text) and names_in(text)) or (not is_sentence and ("|" in text or find_day(text))):
+        return 0.15  # A byline or a dateline.
+    return 1 if is_sentence or _is_standfirst(block, page) else 0.55
+
+
+def _is_browser_warning(text: str) -> bool:
+    return "internet explorer" in text or _OLD_BROWSER.is_in(text)
+
+
+def _is_not_prose(block: Block, page: Page) -> bool:
+    """A label, an address, a row of figures or a list of names."""
+    text = block.text[:400]
+    if _SENTENCE_BREAK.search(text):
+        return False
+    if block.length < 50 and len(page.blocks) > 2 and not _is_standfirst(block, page):
+        return True
+    words = text.split()
+    if 5 * sum(map(str.isdigit, text)) > len(text) or (len(words) > 5 and _CONTACT.search(text)):
+        return True
+    return len(words) > 15 and 4 * sum(word[0].isupper() for word in words) > 3 * len(words)
+
+
+def _is_standfirst(block: Block, page: Page) -> bool:
+    """The summary under a headline is often a heading itself, and has no full stop."""
+    return block.follows_headline or bool(
+        block.rank == 0 and block.length < 130 and page.tuning.pattern("lead").search(label_of(block.element))
+    )
+
+
+GRADERS: Graders[Block] = {
+    "length": length,
+    "position": position,
+    "link_density": link_density,
+    "labels": labels,
+    "tag": tag,
+    "wording": wording,
+}
+
+
+def best_paragraphs(page: Page) -> Iterator[str]:
+    yield from _best_of(page.blocks, page)
+    if page.tags["script"] and not any(block.is_paragraph for block in page.blocks):
+        # Some sites hide the whole text until a script has laid it out.
+        layout = Layout(page.root, page.headline, page.tuning, reveal=True)
+        yield from _best_of([each for each in read_blocks(page.root, page.headline, layout) if each.is_paragraph], page)
+
+
+def _best_of(blocks: list[Block], page: Page) -> Iterator[str]:
+    blocks = [block for block in blocks if block.length >= MIN_LENGTH]
+    for score, block in ranked(page, "description", GRADERS, blocks):
+        if score >= MIN_SCORE:
+            yield shorten(block.text, MAX_BODY)
+
+
+DESCRIPTION: Rules = {
+    "og:description": meta("og:description"),
+    "twitter:description": meta("twitter:description"),
+    "meta": meta("description", "dc.description", "dcterms.description", "dcterms.abstract", "citation_abstract"),
+    "json-ld": json_ld("description"),
+    "oembed": oembed("description"),
+    "body": best_paragraphs,
+}
+
+
+def find_description(page: Page) -> tuple[str, str] | tuple[None, None]:
+    return first_usable(page, "description", DESCRIPTION, _clean)
+
+
+def _clean(value: object) -> str | None:
+    text = clean_prose(value)
+    if not text or is_scaffold(text) or is_code(text):
+        return None
+    return shorten(text, MAX_DECLARED)

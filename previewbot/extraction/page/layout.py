@@ -1,0 +1,142 @@
+"""What part of the page an element stands in, judged by its own and its ancestors' tags, classes and ids."""
+
+from collections import Counter
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from previewbot.extraction.page.cleaning import NOT_TEXT
+from previewbot.extraction.page.lazy import once, regex
+from previewbot.extraction.page.overrides import Overrides
+from previewbot.extraction.page.parsing import Element
+
+MAIN_TEXT = 500  # Characters in the paragraphs of one parent.
+
+_FURNITURE_TAGS = frozenset({"nav", "footer", "aside", "menu", "dialog", "label"})
+_FURNITURE_ROLES = frozenset({"navigation", "contentinfo", "complementary", "dialog", "alertdialog", "search", "menu"})
+_HIDING_CLASSES = frozenset(
+    {
+        "hidden",
+        "hide",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+        "screen-reader-text",
+        "screen-reader-only",
+        "screenreader",
+        "sr-text",
+        "visually-hidden-focusable",
+        "show-for-sr",
+        "offscreen",
+        "a11y-hidden",
+    }
+)
+_HIDING_STYLE = regex(
+    r"(?i)display\s?:\s?none|visibility\s?:\s?hidden|clip\s?:\s?rect\([01]|clip-path\s?:\s?inset\((?:50|100)%|left\s?:\s?-[0-9]{4}"
+)
+# These say what an element has or is filed under, not what it is.
+_MODIFIER = regex(r"(?<!\S)(?:tag|category|has|with|no|is|format)-\S*|(?:has|with|without|no)[-_]sidebar")
+_WRAPPER = regex(r"page|wrap|container")
+# These can hold more text than the content does.
+_NEVER_MAIN = regex(r"comment|kommentar|cookie|consent|gdpr|privacy|footer|modal|related")
+
+
+class Region(NamedTuple):
+    hidden: bool = False
+    furniture: bool = False  # Menus, sidebars, comments, banners.
+    content: bool = False
+    article: bool = False  # Within <article> or <main>.
+    depth: int = 0
+    shared: int = 0  # The depth of the last ancestor that it shares with the headline.
+
+
+def label_of(element: Element) -> str:
+    """Class and id, in lower case."""
+    return _label(element.get(b"class", "")[:300], element.get(b"id", "")[:100])
+
+
+@lru_cache(maxsize=1024)
+def _label(classes: str, name: str) -> str:
+    return _MODIFIER.sub("", f"{classes} {name}".lower()).strip()
+
+
+def is_hidden(element: Element) -> bool:
+    return (
+        element.get("hidden") is not None
+        or bool((style := element.get("style")) and _HIDING_STYLE.search(style))
+        or bool((classes := element.get("class")) and _hides(classes))
+    )
+
+
+def _hides(classes: str) -> bool:
+    # "hidden md:block" hides only on a phone.
+    return not _HIDING_CLASSES.isdisjoint(classes.split()) and ":" not in classes
+
+
+class Layout:
+    def __init__(self, root: Element, headline: Element | None, tuning: Overrides, *, reveal: bool = False) -> None:
+        """With `reveal`, a hidden element that is labelled as the content or its wrapper counts as shown."""
+        self._furniture = tuning.pattern("furniture")
+        self._content = tuning.pattern("content")
+        self._root = root
+        self._reveal = reveal
+        self._regions = {root: Region()}
+        # Whatever wraps the headline wraps the content, even if it is called "sidebar-layout" or hidden until loaded.
+        spine = [*headline.iterancestors()][-2::-1] if headline is not None else []
+        article = False
+        for depth, element in enumerate(spine, 1):
+            article = article or element.tag in ("article", "main")
+            self._regions[element] = Region(content=article, article=article, depth=depth, shared=depth)
+
+    def region(self, element: Element) -> Region:
+        path = []
+        while (region := self._regions.get(element)) is None:
+            path.append(element)
+            element = element.getparent()
+        for element in reversed(path):
+            region = self._regions[element] = self._within(region, element)
+        return region
+
+    def is_aside(self, element: Element) -> bool:
+        region = self.region(element)
+        return region.hidden or region.furniture
+
+    def _within(self, outer: Region, element: Element) -> Region:
+        hidden, furniture, content, article, depth, shared = outer
+        tag = element.tag
+        if tag in ("body", "html", "head"):
+            return Region(hidden, furniture, content, article, depth + 1, shared)
+        hidden = hidden or tag in NOT_TEXT
+        if tag == "main":
+            furniture = False
+        furniture = furniture or tag in _FURNITURE_TAGS
+        article = article or tag in ("article", "main")
+        if element.keys():
+            hidden = hidden or (is_hidden(element) and not self._is_revealed(element))
+            if not furniture:
+                label = label_of(element)
+                furniture = element.get("role") in _FURNITURE_ROLES or self._is_furniture(element, label)
+                content = content or bool(label and self._content.search(label))
+        return Region(hidden, furniture, content or article, article, depth + 1, shared)
+
+    def _is_revealed(self, element: Element) -> bool:
+        if not self._reveal:
+            return False
+        label = label_of(element)
+        return element.tag in ("article", "main") or bool(self._content.search(label) or _WRAPPER.search(label))
+
+    def _is_furniture(self, element: Element, label: str) -> bool:
+        if not label or not self._furniture.search(label):
+            return False
+        return element not in self._around_main_text or bool(_NEVER_MAIN.search(label))
+
+    @once
+    def _around_main_text(self) -> set[Element]:
+        """A "share-zone" or "right-rail-layout" that wraps the page's longest run of paragraphs is not furniture."""
+        lengths: Counter[Element] = Counter()
+        for paragraph in islice(self._root.iter("p"), 100):
+            lengths[paragraph.getparent()] += len(paragraph.text or "")
+        for parent, length in lengths.most_common(1):
+            if length >= MAIN_TEXT:
+                return {parent, *parent.iterancestors()}
+        return set()

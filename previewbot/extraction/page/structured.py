@@ -1,0 +1,167 @@
+"""JSON-LD, microdata and OpenGraph prefixes, read by extruct from the one parsed tree."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from operator import itemgetter
+from types import SimpleNamespace
+from typing import Any
+
+from lxml import etree
+
+from previewbot.extraction.page.cleaning import unescaped
+from previewbot.extraction.page.extractors import extruct_module
+from previewbot.extraction.page.lazy import regex
+from previewbot.extraction.page.parsing import Element
+
+Node = dict[str, Any]
+
+MAX_JSON_LD = 1_000_000  # Characters per page. extruct repairs a broken block one character at a time.
+MAX_NODES = 500
+MAX_ITEM_ELEMENTS = 200  # extruct's search for an item's properties is quadratic.
+PRODUCT_TYPES = ("product", "productgroup")
+
+_JSON_LD = "application/ld+json"
+# What a page is about, best first. Any other type (a breadcrumb, the publisher, a list) only decorates it.
+_SUBJECTS = (
+    regex(r"\w*(?:article|posting)|report|review|recipe|howto|podcastepisode"),
+    regex(
+        r"product(?:group)?|\w*event|videoobject|audioobject|movie|book|course|dataset|question|creativework|videogame"
+        r"|tv\w+|music(?:album|recording|playlist)|\w*application|softwaresourcecode|episode|thesis|podcastseries"
+    ),
+    regex(r"\w*page"),
+)
+_NO_SUBJECT = len(_SUBJECTS)
+_WEB_PAGE = _NO_SUBJECT - 1
+
+
+class LinkedData:
+    """The JSON-LD of a page, flattened."""
+
+    def __init__(self, scripts: Iterable[Element]) -> None:
+        self.nodes = list(islice(_flattened(_blocks(scripts)), MAX_NODES))
+        self._by_id = {node["@id"]: node for node in self.nodes if isinstance(node.get("@id"), str) and len(node) > 1}
+        self._types = [types_of(node) for node in self.nodes]
+        ranks = list(map(_subject_rank, self._types))
+        if self.of_type(*PRODUCT_TYPES):  # Then a review is a customer's.
+            ranks = [_NO_SUBJECT if "review" in types else rank for rank, types in zip(ranks, self._types, strict=True)]
+        ranked = sorted(zip(ranks, self.nodes, strict=True), key=itemgetter(0))
+        self.subjects = [node for rank, node in ranked if rank < _NO_SUBJECT]
+        self.works = [node for rank, node in ranked if rank < _WEB_PAGE]  # The subjects that are more than a page.
+
+    def of_type(self, *names: str) -> list[Node]:
+        return [node for node, types in zip(self.nodes, self._types, strict=True) if not types.isdisjoint(names)]
+
+    def values(self, node: Node, key: str) -> Iterator[Any]:
+        """A property's values, whether it has one or many, with references to other nodes followed."""
+        for value in _listed(node.get(key))[:MAX_NODES]:
+            if isinstance(value, dict):
+                reference = value.get("@id")
+                known = self._by_id.get(reference) if isinstance(reference, str) else None
+                yield value.get("@value", (known or {}) | value)
+            else:
+                yield value
+
+    def texts(self, node: Node, key: str) -> Iterator[str]:
+        """A property as text; a person or an organisation stands for its name."""
+        for value in self.values(node, key) if key in node else ():
+            name = value.get("name") if isinstance(value, dict) else value
+            if isinstance(name, dict):  # A Person within a Person, or a value with its language.
+                name = name.get("name") or name.get("@value")
+            for text in _listed(name):
+                if isinstance(text, str):
+                    yield unescaped(text)  # The HTML parser decodes nothing inside a script.
+
+
+def types_of(node: Node) -> frozenset[str]:
+    """In lower case, and without the vocabulary's address."""
+    written = node.get("@type")
+    if isinstance(written, str):
+        return _type_named(written[-60:])
+    names = (name[-60:] for name in _listed(written)[:10] if isinstance(name, str))
+    return frozenset().union(*map(_type_named, names))
+
+
+def microdata_item(element: Element) -> Node:
+    """The properties of the item whose itemscope stands on this element."""
+    if next(islice(element.iter(), MAX_ITEM_ELEMENTS, None), None) is not None:
+        return {}
+    # On its own, because extruct numbers all the items of whatever tree it is given.
+    markup = etree.tostring(element, method="html", encoding="utf-8", with_tail=False)
+    try:
+        items = extruct_module("w3cmicrodata").MicrodataExtractor().extract(markup, "")
+    except (ValueError, KeyError, RecursionError, etree.LxmlError):  # Such as a broken URL.
+        return {}
+    return items[0].get("properties", {}) if items else {}
+
+
+def product_around(element: Element) -> Element | None:
+    return next((each for each in element.iterancestors() if each.get("itemtype", "").endswith("/Product")), None)
+
+
+def aliased_open_graph(root: Element) -> Iterator[tuple[str, str]]:
+    """OpenGraph tags under a prefix of the page's choosing, as in <html prefix="ogp: http://ogp.me/ns#">."""
+    head = root.find("head")
+    if head is None or not 0 < len(root.get("prefix", "") + head.get("prefix", "")) < 1000:
+        return
+    # extruct expects the `head` of lxml.html, whose elements cost twice as much to make as plain ones.
+    document = SimpleNamespace(xpath=lambda _: [head], head=head)
+    for graph in islice(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), 1):
+        for key, value in graph["properties"]:
+            prefix, _, name = key.partition(":")
+            if prefix != "og" and graph["namespace"][prefix].endswith("//ogp.me/ns#"):
+                yield f"og:{name.lower()}", value
+
+
+@lru_cache(maxsize=256)
+def _type_named(name: str) -> frozenset[str]:
+    return frozenset({name.rpartition("/")[2].rpartition(":")[2].lower()})
+
+
+@lru_cache(maxsize=256)
+def _subject_rank(types: frozenset[str]) -> int:
+    return next((rank for rank, subject in enumerate(_SUBJECTS) if any(map(subject.fullmatch, types))), _NO_SUBJECT)
+
+
+def _blocks(scripts: Iterable[Element]) -> Iterator[Any]:
+    """Block by block, because extruct loses them all when one is broken."""
+    budget = MAX_JSON_LD
+    for script in scripts:
+        text = script.text or ""
+        if not text or len(text) > budget:
+            continue
+        budget -= len(text)
+        try:
+            if script.get("type") != _JSON_LD:  # extruct knows only this spelling.
+                script.set("type", _JSON_LD)
+            if (bare := _unwrapped(text)) != text.strip():
+                script.text = bare
+            yield from extruct_module("jsonld").JsonLdExtractor().extract_items(script)
+        except (ValueError, RecursionError, IndexError):
+            continue
+
+
+def _unwrapped(text: str) -> str:
+    """Without a CDATA section or comment around it, or a semicolon after it."""
+    text = text.strip().removesuffix(";")
+    if "&" in text[:40] and '"' not in text:  # A template escaped it as if it were HTML.
+        text = unescaped(text)
+    if "CDATA[" in text[:20]:
+        text = text.partition("CDATA[")[2].rpartition("]]>")[0].strip().removeprefix("*/").rstrip("/*")
+    return text.removeprefix("<!--").removesuffix("-->") if text.endswith("-->") else text
+
+
+def _flattened(items: Iterable[Any], depth: int = 0) -> Iterator[Node]:
+    for item in items:
+        if isinstance(item, dict):
+            yield item
+            if depth < 3 and ("@graph" in item or "mainEntity" in item):
+                yield from _flattened(_listed(item.get("@graph")) + _listed(item.get("mainEntity")), depth + 1)
+        elif isinstance(item, list) and depth < 3:
+            yield from _flattened(item, depth + 1)
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
