@@ -1,16 +1,15 @@
-"""Rows of cells, from delimited text or a worksheet: find the header, then the link of each row."""
+"""Rows of cells, from delimited text, a worksheet or Parquet: find the header, then the link of each row."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
 
+from previewbot.errors import UsageError
 from previewbot.links.columns import Column, Name, judge_name, named_column, row_id, url_column
 from previewbot.links.find import cell_url, line_url, trim, whole_url
-from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, Wanted
+from previewbot.links.source import NO_LINK, Entry, Found, Skipped, Wanted, is_bomb, too_long
 
 SAMPLE_ROWS = 300
-_SAMPLE_CHARACTERS = 2**22
 _TITLE_ROWS = 50
 MOST_COLUMNS = 1000
 _RULE = re.compile(r"[\s+:=|─-╿-]*|\(\d+ \w+\)|sep=.?")  # Blank rows, borders, psql's footer and Excel's hint.
@@ -18,10 +17,7 @@ _LABEL = re.compile(r"#|(?!.*\d:\d)[\W_]{0,3}[^\W\d_](?:[^\s:]*\s?){0,5}:?")
 
 Row = tuple[int, list[str]]  # Its line, and its cells.
 
-
-class Sheet(NamedTuple):
-    name: str
-    rows: Iterator[Row]
+_SAMPLE_CHARACTERS = 2000  # Of each value.
 
 
 class Header(NamedTuple):
@@ -124,40 +120,6 @@ class Table:
         return next(filter(None, map(self._find_url, pieces)), None), "\n".join(pieces)
 
 
-def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: Wanted, source: str) -> Iterator[Found]:
-    """Every sheet that has a column of links; failing that, those with links in their text."""
-    refusal = None
-    for whole_links_only in (True, False):
-        has_links = False
-        for number, sheet in enumerate(open_sheets()):
-            sample, more = _sample(sheet.rows)
-            place = f"{source} (sheet {sheet.name[:40]!r})" if number else source
-            try:
-                table = Table(sample, find_header(sample, wanted), wanted, place, more)
-            except NoLinks as error:
-                refusal = refusal or (error if sample else None)
-                continue
-            if table.has_whole_links or not whole_links_only:
-                has_links = True
-                yield from table.read(chain(sample, sheet.rows))
-        if has_links:
-            return
-    if refusal:
-        raise refusal
-
-
-def _sample(rows: Iterator[Row]) -> tuple[list[Row], bool]:
-    """The first rows, and whether more may follow."""
-    sample = []
-    size = 0
-    for row in rows:
-        sample.append(row)
-        size += sum(map(len, row[1]))
-        if len(sample) == SAMPLE_ROWS or size > _SAMPLE_CHARACTERS:
-            return sample, True
-    return sample, False
-
-
 def _column_name(names: list[str], at: int) -> str:
     """Its number, if it has no name of its own."""
     name = _cell(names, at)
@@ -179,3 +141,59 @@ def _has_link(cells: list[str]) -> bool:
 
 def _links_in(rows: Sequence[Row], column: int) -> int:
     return sum(bool(cell_url(cells[column])) for _, cells in rows if column < len(cells) and not _is_comment(cells))
+
+
+def read_parquet(file: IO[bytes], wanted: Wanted, source: str, max_line: int) -> Iterator[Found]:
+    """A row's line is its number, from 1."""
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise UsageError(f"{source} is a Parquet file; install previewbot[parquet], or save it as CSV.") from None
+    try:
+        metadata = pyarrow.parquet.read_metadata(file)
+        # A value that many rows share stays one value, and a column is read a page at a time.
+        shared = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
+        table = pyarrow.parquet.ParquetFile(
+            file, metadata=metadata, read_dictionary=shared, buffer_size=2**16, pre_buffer=False
+        )
+        names = [name for at, name in enumerate(shared) if not metadata.schema.column(at).max_repetition_level]
+        yield from _links(table, names, wanted, source, max_line)
+    except (pyarrow.ArrowException, OSError, UnicodeError):
+        raise UsageError(f"{source} is not a readable Parquet file; it may be cut short.") from None
+
+
+def _links(table: Any, names: list[str], wanted: Wanted, source: str, max_line: int) -> Iterator[Found]:
+    columns = []
+    for name in names:
+        first = zip(range(SAMPLE_ROWS), _values(table, name, source), strict=False)
+        columns.append(Column(name, [text[:_SAMPLE_CHARACTERS] for _, text in first]))
+    links = columns[url_column(columns, wanted.url, source, table.metadata.num_rows > SAMPLE_ROWS)]
+    ids = None if wanted.id is None else _values(table, names[named_column(columns, wanted.id, source)], source)
+    find_url = links.url_finder()
+    for line, text in enumerate(_values(table, links.name, source), 1):
+        identifier = row_id(next(ids)[:max_line]) if ids else None
+        if len(text) > max_line:
+            yield too_long(line, max_line)
+        elif url := find_url(text):
+            yield Entry(line, identifier, url, text)
+        else:
+            yield Skipped(line, NO_LINK)
+
+
+def _values(table: Any, name: str, source: str) -> Iterator[str]:
+    for number in range(table.num_row_groups):
+        group = table.metadata.row_group(number)
+        for chunk in map(group.column, range(group.num_columns)):
+            if chunk.path_in_schema == name and is_bomb(chunk.total_compressed_size, chunk.total_uncompressed_size):
+                raise UsageError(f"{source} unpacks to over 200 times its size; save it as CSV.")
+        for batch in table.iter_batches(SAMPLE_ROWS, [number], [name], use_threads=False):
+            yield from (_text(value.as_py()) for value in batch.column(0))
+
+
+def _text(value: object) -> str:
+    while isinstance(value, dict):  # A field of a struct.
+        value = next(iter(value.values()))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)

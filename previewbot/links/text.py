@@ -1,4 +1,4 @@
-"""CSV and its kin: tell a table from lines of text, and split its rows."""
+"""Text as a table (CSV and its kin), or else line by line (lists, chat logs and Markdown)."""
 
 import csv
 import re
@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from previewbot.links.find import line_url, trim, whole_url
-from previewbot.links.source import Found, Skipped, Wanted, too_long
+from previewbot.links.find import host_url, line_url, mostly_hosts, trim, whole_url
+from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, Wanted, too_long
 from previewbot.links.stream import Stream
-from previewbot.links.tables import SAMPLE_ROWS, Header, Row, Table, find_header, is_filler
+from previewbot.links.tables import SAMPLE_ROWS, Header, Row, Table, find_header, is_filler, names_links
 
 # psql pads its bars, and a link may hold a bare one.
 SEPARATORS = ("\t", ",", ";", " | ", "|", "│", "\x1f", "\x01")
@@ -18,6 +18,8 @@ _NUMBER_AT_END = re.compile(r"[=@]-?[\d.]{1,20}$")
 _MORE_LINK = re.compile(r"^_|[=&]|/[^\d]|[^\d]/|\.html?$")
 
 NumberedLine = tuple[int, str | None]  # None for one that is too long.
+
+_LINKED_HEADING = re.compile(r"#{1,6}\s.*\]\(<?https?://")
 
 
 def read_table(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
@@ -131,3 +133,34 @@ def _loose_row(line: str, separator: str) -> list[str]:
     if line.count('"') % 2:
         return [cell.strip('"') for cell in line.split(separator)]
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
+
+
+def read_lines(stream: Stream, wanted: Wanted) -> Iterator[Found]:
+    heading, name = _heading(stream, wanted)
+    for column in wanted:
+        if column is not None and column.casefold() not in (name.casefold(), "1"):
+            raise NoLinks(f"{stream.name} has no column {column!r}; it was read as lines of text, not as a table.")
+    among_hosts = mostly_hosts(stream.head_lines()[heading : heading + SAMPLE_ROWS])
+    for number, raw in enumerate(stream.lines(), 1):
+        if raw is None:
+            yield too_long(number, stream.max_line)
+            continue
+        line = trim(raw)
+        if not line or number == heading or (line[0] == "#" and not _LINKED_HEADING.match(line)):
+            continue
+        url = line_url(line) or (host_url(line) if among_hosts else None)
+        if url:
+            yield Entry(number, url if wanted.id else None, url, line)
+        else:
+            yield Skipped(number, NO_LINK)
+
+
+def _heading(stream: Stream, wanted: Wanted) -> tuple[int, str]:
+    """The line and the name above the links, when the list is a table of one column."""
+    for number, line in enumerate(stream.head_lines()[:10], 1):
+        name = trim(line).strip('"')
+        if name and name[0] != "#" and line_url(name):
+            break
+        if name and (name.casefold() == (wanted.url or "").casefold() or names_links(name)):
+            return number, name
+    return 0, ""

@@ -1,19 +1,104 @@
-"""The sheets of an Excel workbook."""
+"""The sheets of xlsx and ods files. Both are streamed, so an empty cell costs nothing, however far out it lies."""
 
+import codecs
 import re
 import zipfile
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain, takewhile
+from typing import NamedTuple
 
 from previewbot.errors import UsageError
-from previewbot.links.tables import MOST_COLUMNS, Row, Sheet
-from previewbot.links.workbook import LONGEST_CELL, Cells, cell_text, filled_row, formula_target, part_tags
+from previewbot.links.markup import Tag, read_tags
+from previewbot.links.source import Found, NoLinks, Wanted, is_bomb
+from previewbot.links.tables import MOST_COLUMNS, SAMPLE_ROWS, Row, Table, find_header
+
+LONGEST_CELL = 32_767  # Excel's own limit.
+_FORMULA = re.compile(r'HYPERLINK\(\s*"((?:[^"]|"")+)"\s*[,;)]', re.I)
+
+Cells = dict[int, str]  # By column, from 0.
 
 _MOST_SHARED_TEXT = 2**28
 _MOST_LINK_BYTES = 2**27  # Roughly, for the links behind labels.
 _PLACE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
+
+_LAST_ROW = 2**20
+_MOST_SHEETS = 1000
+
+_SAMPLE_CHARACTERS = 2**22
+
+
+class Sheet(NamedTuple):
+    name: str
+    rows: Iterator[Row]
+
+
+def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: Wanted, source: str) -> Iterator[Found]:
+    """Every sheet that has a column of links; failing that, those with links in their text."""
+    refusal = None
+    for whole_links_only in (True, False):
+        has_links = False
+        for number, sheet in enumerate(open_sheets()):
+            sample, more = _sample(sheet.rows)
+            place = f"{source} (sheet {sheet.name[:40]!r})" if number else source
+            try:
+                table = Table(sample, find_header(sample, wanted), wanted, place, more)
+            except NoLinks as error:
+                refusal = refusal or (error if sample else None)
+                continue
+            if table.has_whole_links or not whole_links_only:
+                has_links = True
+                yield from table.read(chain(sample, sheet.rows))
+        if has_links:
+            return
+    if refusal:
+        raise refusal
+
+
+def _sample(rows: Iterator[Row]) -> tuple[list[Row], bool]:
+    """The first rows, and whether more may follow."""
+    sample = []
+    size = 0
+    for row in rows:
+        sample.append(row)
+        size += sum(map(len, row[1]))
+        if len(sample) == SAMPLE_ROWS or size > _SAMPLE_CHARACTERS:
+            return sample, True
+    return sample, False
+
+
+def part_tags(archive: zipfile.ZipFile, path: str, source: str) -> Iterator[Tag]:
+    """With the prefixes of names left out. Nothing if there is no such part."""
+    if path not in archive.namelist():
+        return
+    about = archive.getinfo(path)
+    if is_bomb(about.compress_size, about.file_size):
+        raise UsageError(f"{source} unpacks to over 200 times its size; save it as CSV.")
+    with archive.open(about) as part:
+        chunks = codecs.iterdecode(iter(lambda: part.read(2**16), b""), "utf-8-sig", "replace")
+        for tag in read_tags(chunks, source):
+            yield tag._replace(name=tag.name.rpartition(":")[2]) if ":" in tag.name else tag
+
+
+def cell_text(text: str, target: str | None) -> str:
+    """A cell that shows a label gives the link behind it."""
+    shows_link = text.startswith("http") and not text.endswith(("…", "..."))
+    if target and target.lower().startswith("http") and not shows_link:
+        return target[:LONGEST_CELL]
+    return text[:LONGEST_CELL]
+
+
+def filled_row(line: int, cells: Cells) -> Iterator[Row]:
+    filled = [column for column, text in cells.items() if text]
+    if filled:
+        yield line, [cells.get(column, "") for column in range(max(filled) + 1)]
+
+
+def formula_target(formula: str) -> str | None:
+    link = _FORMULA.search(formula)
+    return link[1].replace('""', '"') if link else None
 
 
 class Xlsx:
@@ -133,3 +218,63 @@ def _column(letters: str) -> int:
     for letter in letters:
         number = 26 * number + ord(letter) - ord("A") + 1
     return number - 1
+
+
+def ods_sheets(archive: zipfile.ZipFile, source: str) -> Iterator[Sheet]:
+    """The visible ones. Each must be read before the next is asked for."""
+    tags = part_tags(archive, "content.xml", source)
+    hidden_styles: set[str] = set()
+    style = ""
+    for tag in tags:
+        if tag.attributes is None:
+            continue
+        if tag.name == "style":
+            style = tag.attributes.get("style:name", "")[:100]
+        elif tag.attributes.get("table:display") == "false" and len(hidden_styles) < _MOST_SHEETS:
+            hidden_styles.add(style)
+        elif tag.name == "table" and tag.attributes.get("table:style-name") not in hidden_styles:
+            yield Sheet(tag.attributes.get("table:name", ""), _rows(_inside(tag, tags)))
+
+
+def _inside(element: Tag, tags: Iterator[Tag]) -> Iterator[Tag]:
+    """It uses up the element's closing tag too."""
+    return takewhile(lambda tag: tag.depth > element.depth, tags)
+
+
+def _rows(tags: Iterator[Tag]) -> Iterator[Row]:
+    line = 1
+    for tag in tags:
+        if tag.name == "table-row" and tag.attributes is not None:
+            cells = _cells(_inside(tag, tags))
+            end = line + int(tag.attributes.get("table:number-rows-repeated", 1))
+            if cells:
+                for repeat in range(line, min(end, _LAST_ROW + 1)):
+                    yield from filled_row(repeat, cells)
+            line = end
+
+
+def _cells(tags: Iterator[Tag]) -> Cells:
+    cells: Cells = {}
+    column = 0
+    for tag in tags:
+        if tag.attributes is not None:
+            end = column + int(tag.attributes.get("table:number-columns-repeated", 1))
+            if text := _text(_inside(tag, tags), tag.attributes.get("table:formula", "")):
+                cells |= dict.fromkeys(range(max(column, 0), min(end, MOST_COLUMNS)), text)
+            column = end
+    return cells
+
+
+def _text(tags: Iterator[Tag], formula: str) -> str:
+    target = formula_target(formula)
+    text = ""
+    for tag in tags:
+        text = (text + tag.text)[:LONGEST_CELL]
+        if tag.name == "annotation":
+            for _ in _inside(tag, tags):
+                pass
+        elif tag.name == "p":
+            text += "\n"
+        elif tag.name == "a" and tag.attributes:
+            target = target or tag.attributes.get("xlink:href")
+    return cell_text(text.strip(), target)
