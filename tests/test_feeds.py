@@ -24,10 +24,8 @@ from scrapy import Field, Item, signals
 
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds import local
-from previewbot.feeds.columns import COLUMNS, flat_columns
-from previewbot.feeds.formats import as_cell
-from previewbot.feeds.lock import FileLock
-from previewbot.feeds.mending import mend_end
+from previewbot.feeds.formats import COLUMNS, as_cell, flat_columns
+from previewbot.feeds.storage import FileLock, mend_end
 from previewbot.items import Image, Price
 from tests.exporting import OVERWRITE, Export, record
 from tests.web import picture

@@ -17,15 +17,16 @@ from w3lib.url import file_uri_to_path
 
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.bucket import in_background
-from previewbot.feeds.files import FeedFile
-from previewbot.feeds.lock import FileLock, refuse_if_locked
-from previewbot.feeds.mending import mend_end
 from previewbot.feeds.storage import (
     CheckedStorage,
+    FeedFile,
+    FileLock,
     can_append,
     create_anew,
     is_gzipped,
+    mend_end,
     read_head,
+    refuse_if_locked,
     temporary_folder,
     temporary_name,
 )

@@ -16,16 +16,17 @@ from scrapy.crawler import Crawler
 
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.bucket import Bucket, in_background, status_of
-from previewbot.feeds.files import FeedFile
-from previewbot.feeds.lock import FileLock, refuse_if_locked
-from previewbot.feeds.mending import mend_end
 from previewbot.feeds.storage import (
     HEAD_BYTES,
     CheckedStorage,
+    FeedFile,
+    FileLock,
     can_append,
     create_anew,
     is_gzipped,
+    mend_end,
     read_head,
+    refuse_if_locked,
     temporary_folder,
     temporary_name,
 )

@@ -1,19 +1,91 @@
-"""What our storages add to Scrapy's `open` and `store`: a check, a claim, and holding a replacement back."""
+"""What our storages share: their interface, a file of whole lines, its lock, and the repair of a torn end."""
 
+import asyncio
+import fcntl
+import gzip
 import hashlib
+import io
+import json
 import os
 import tempfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
-from previewbot.errors import RunError
-from previewbot.feeds.files import FeedFile
+from previewbot.errors import RunError, UsageError
+
+_MEMBER_BYTES = 2**18
+_MEMBER_SECONDS = 1
 
 HEAD_BYTES = 2**20  # More than one block of bzip2.
 _LINE_FORMATS = ("jsonl", "jsonlines", "jl", "ndjson", "csv")
+
+_FLAGS = os.O_WRONLY | os.O_NOFOLLOW
+
+_LONGEST_TEAR = 2**24
+_GZIP = 16 + zlib.MAX_WBITS
+
+
+class FeedFile(io.RawIOBase):
+    """Each write goes to the system at once, whole or not at all.
+
+    With `gzipped`, writes are gathered into complete gzip members, which readers join as one file.
+    """
+
+    def __init__(self, descriptor: int, *, gzipped: bool = False) -> None:
+        self._descriptor = descriptor
+        self._gzipped = gzipped
+        self._gathered = bytearray()
+        self._timer: asyncio.TimerHandle | None = None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if not self._gzipped:
+            self._write_whole(data)
+        else:
+            self._gathered += data
+            if len(self._gathered) >= _MEMBER_BYTES:
+                self._write_member()
+            elif not self._timer:
+                self._timer = asyncio.get_running_loop().call_later(_MEMBER_SECONDS, self._write_member_on_time)
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            try:
+                if self._gzipped and (self._gathered or not os.fstat(self._descriptor).st_size):
+                    self._write_member()
+            finally:
+                super().close()
+                os.close(self._descriptor)
+
+    def _write_member_on_time(self) -> None:
+        with suppress(OSError):  # What was gathered stays, and the next write or the close reports the fault.
+            self._write_member()
+
+    def _write_member(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        self._write_whole(gzip.compress(self._gathered, 6, mtime=0))
+        self._gathered.clear()
+
+    def _write_whole(self, data: bytes) -> None:
+        written = 0
+        try:
+            while written < len(data):
+                written += os.write(self._descriptor, data[written:])
+        except OSError:
+            with suppress(OSError):  # A full disk takes part of a line; a pipe cannot be cut back.
+                if written:
+                    os.ftruncate(self._descriptor, os.fstat(self._descriptor).st_size - written)
+            raise
 
 
 class CheckedStorage:
@@ -85,3 +157,130 @@ def create_anew(path: Path) -> int:
     """A private, empty file. It is never one that someone else has put there, or a link to one."""
     path.unlink(missing_ok=True)
     return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL, 0o600)
+
+
+class FileLock:
+    """The system's lock on a file, which ends with the process however that dies.
+
+    A missing file is created, and removed again on release unless `keep_file` was called.
+    """
+
+    def __init__(self, path: Path, feed: str) -> None:
+        self._path = path
+        self._new_folders = [folder for folder in path.parents if not folder.exists()]
+        while True:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.created = not os.path.lexists(path)
+            self._descriptor = os.open(path, _FLAGS | os.O_CREAT, 0o666)
+            _lock(self._descriptor, feed)
+            if self._holds_path():
+                return
+            os.close(self._descriptor)  # The last holder replaced or removed the file after we had opened it.
+
+    def keep_file(self) -> None:
+        self.created = False
+
+    def release(self) -> None:
+        with suppress(OSError):
+            if self.created and self._holds_path() and not self._path.stat().st_size:
+                self._path.unlink()
+                for folder in self._new_folders:
+                    folder.rmdir()
+        os.close(self._descriptor)
+
+    def _holds_path(self) -> bool:
+        try:
+            return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
+        except FileNotFoundError:
+            return False
+
+
+def refuse_if_locked(path: Path, feed: str) -> None:
+    with suppress(FileNotFoundError):
+        descriptor = os.open(path, _FLAGS)
+        _lock(descriptor, feed)
+        os.close(descriptor)
+
+
+def _lock(descriptor: int, feed: str) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UsageError(f"Another run, or another feed of this run, is writing {feed}.") from None
+    except OSError:
+        pass  # Some network file systems have no locks, and a feed can be written there all the same.
+
+
+class _GzipEnd(NamedTuple):
+    offset: int  # Where the last whole member ends.
+    line_is_open: bool  # That member does not end with a line end.
+    torn_text: bytes  # What can be read of the member after it.
+
+
+def mend_end(path: Path, *, gzipped: bool) -> None:
+    with path.open("r+b") as file:
+        if not gzipped:
+            _mend_plain(file)
+            return
+        try:
+            _mend_gzip(file)
+        except zlib.error:
+            raise RunError(f"{path} is not a whole gzip file, so nothing can be appended to it.") from None
+
+
+def _mend_plain(file: BinaryIO) -> None:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - 1))
+    if file.read(1) in (b"", b"\n"):
+        return
+    file.seek(max(0, size - _LONGEST_TEAR))
+    last_line = file.read().rpartition(b"\n")[2]
+    if _is_whole(last_line):
+        file.write(b"\n")
+    else:
+        file.truncate(size - len(last_line))
+
+
+def _mend_gzip(file: BinaryIO) -> None:
+    end = _find_gzip_end(file)
+    lines, line_end, last_line = end.torn_text.rpartition(b"\n")
+    kept = lines + line_end
+    if _is_whole(last_line):
+        kept += last_line + b"\n"
+    if end.line_is_open and not kept:
+        kept = b"\n"
+    file.truncate(end.offset)
+    file.seek(end.offset)
+    if kept:
+        file.write(gzip.compress(kept))
+
+
+def _is_whole(line: bytes) -> bool:
+    """The line lacks only its line end: it is JSON, or a CSV row with no quote left open."""
+    if not line.startswith(b"{"):
+        return bool(line) and line.count(b'"') % 2 == 0
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
+
+
+def _find_gzip_end(file: BinaryIO) -> _GzipEnd:
+    end = _GzipEnd(0, False, b"")
+    while True:
+        member = zlib.decompressobj(_GZIP)
+        text = bytearray()
+        too_long = False
+        while not member.eof and (chunk := file.read(2**14)):
+            text += member.decompress(chunk)
+            if len(text) > _LONGEST_TEAR:
+                del text[:-1]
+                too_long = True
+        if not member.eof:
+            if too_long:
+                raise zlib.error("The torn member is too long to write again.")
+            return end._replace(torn_text=bytes(text))
+        offset = file.seek(-len(member.unused_data), os.SEEK_CUR)
+        end = _GzipEnd(offset, not text.endswith(b"\n") if text else end.line_is_open, b"")
