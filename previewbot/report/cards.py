@@ -1,11 +1,16 @@
-"""What a card in a browser shows of a record. card.js draws it, in the report and on the service's page."""
+"""Cards in a browser: what one shows of a record, and the page around them, for the report and the service."""
 
+import base64
+import hashlib
 import re
+from collections.abc import Iterator
+from importlib.resources import files
 from typing import Any, NamedTuple, get_args
+
+import jinja2
 
 from previewbot.items import Status
 from previewbot.media.paths import is_stored_path
-from previewbot.report.feed import Record
 from previewbot.text import one_line, redact, shorten
 from previewbot.urls import parse_url
 
@@ -19,6 +24,8 @@ _TONES = {  # Any other status is a failure to get an answer.
 }
 _MARKS = ("stale", "partial", "video")
 _STATUSES = frozenset(get_args(Status))
+
+Record = dict[str, Any]
 
 
 class Card(NamedTuple):
@@ -111,3 +118,20 @@ def _live(text: str) -> str:
     """The address without its credentials if it is http(s), else nothing."""
     url = parse_url(text) if text else None
     return str(url._replace(userinfo="")) if url else ""
+
+
+def render_page(package: str, name: str, /, **values: Any) -> Iterator[str]:
+    script = _read(__package__, "card.js") + _read(package, f"{name}.js")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.filters["number"] = "{:,}".format
+    return environment.from_string(_read(package, f"{name}.html")).generate(
+        card=_read(__package__, "card.html"),
+        style=_read(__package__, "card.css") + _read(package, f"{name}.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **values,
+    )
+
+
+def _read(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text("utf-8")

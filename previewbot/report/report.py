@@ -3,7 +3,9 @@
 The page carries each record as a short row of data, and its script draws only the cards that are scrolled to.
 """
 
+import gzip
 import tempfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,9 +16,7 @@ from typing import IO
 import orjson
 
 from previewbot.errors import RunError, UsageError
-from previewbot.report.cards import Card, card_of, tone_of
-from previewbot.report.feed import read_feed
-from previewbot.report.page import render_page
+from previewbot.report.cards import Card, Record, card_of, render_page, tone_of
 
 _BATCH = 2000
 
@@ -80,3 +80,39 @@ def _page(feeds: Sequence[Path], totals: Totals, batches: Iterator[str], has_fil
         batches=batches,
         has_files=has_files,
     )
+
+
+def read_feed(path: Path, warn: Callable[[str], None]) -> Iterator[Record]:
+    """Bad lines and a cut end are reported and passed over; a file with nothing else is refused."""
+    records = 0
+    bad = 0
+    first_bad = 0
+    try:
+        with path.open("rb") as file:
+            lines = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            for number, line in enumerate(lines, 1):
+                if record := _record(line):
+                    records += 1
+                    yield record
+                elif line.strip():
+                    bad += 1
+                    first_bad = first_bad or number
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        if not records:
+            raise UsageError(f"{path} is a damaged gzip file.") from None
+        warn(f"{path} is cut short or damaged; the report has its first {records:,} records.")
+    except OSError as error:
+        raise UsageError(f"Cannot read the feed {path}: {error.strerror}.") from None
+    if bad and not records:
+        raise UsageError(f"{path} is not a JSON Lines feed of previews, as a crawl with -O previews.jsonl writes.")
+    if bad:
+        warn(f"{path}: left out {bad:,} {'line' if bad == 1 else 'lines'} with no record, from line {first_bad}.")
+
+
+def _record(line: bytes) -> Record | None:
+    try:
+        value = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError:
+        return None
+    is_record = isinstance(value, dict) and all(isinstance(value.get(key), str) for key in ("url", "status"))
+    return value if is_record else None

@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from previewbot.items import Preview
-from previewbot.report.card import print_card
-from previewbot.report.feed import read_feed
-from previewbot.report.report import write_report
+from previewbot.report.report import read_feed, write_report
+from previewbot.report.terminal import print_card
 from previewbot.sample import NETWORK, serve
 
 _FEED = Path("feeds/sample.jsonl")

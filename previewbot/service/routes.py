@@ -14,8 +14,7 @@ from previewbot.errors import RunError, UsageError
 from previewbot.feeds.images import ImageStore, content_type_of
 from previewbot.items import Preview
 from previewbot.options import Options
-from previewbot.report.cards import card_of
-from previewbot.report.page import render_page
+from previewbot.report.cards import card_of, render_page
 from previewbot.service import limits
 from previewbot.service.limits import Places
 from previewbot.service.metrics import Metrics

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from previewbot.report.card import print_card
+from previewbot.report.terminal import print_card
 from tests.report.records import failed, full
 
 

@@ -54,7 +54,7 @@ def links_of(words: list[str], mode: str | None) -> InputLinks:
 def _show(record: dict[str, Any]) -> None:
     try:
         if sys.stdout.isatty():
-            from previewbot.report.card import print_card
+            from previewbot.report.terminal import print_card
 
             print_card(Preview.from_dict(record))
         else:
