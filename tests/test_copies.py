@@ -15,7 +15,7 @@ import previewbot
 from previewbot.errors import RunError
 from previewbot.feeds.images import ImageStore, content_type_of
 from previewbot.media.paths import copy_path
-from previewbot.store import audit
+from previewbot.store import copies
 from previewbot.store.copies import paths_in
 from tests.test_s3 import s3, server  # noqa: F401
 from tests.web import Reply, picture
@@ -182,7 +182,7 @@ def test_in_s3(site, s3, monkeypatch):  # noqa: F811
 
         s3.client.delete_object(Bucket=s3.bucket, Key=f"img/{paths[2]}")
         with monkeypatch.context() as patch:
-            patch.setattr(audit, "_REMOTE_LINKS_A_MINUTE", 0)
+            patch.setattr(copies, "_REMOTE_LINKS_A_MINUTE", 0)
             client.preview(site.link)
         s3.refuses = lambda request: request.method == "HEAD" and 403  # A bucket that may only be written to.
         client.preview(site.link)

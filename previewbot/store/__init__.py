@@ -21,8 +21,8 @@ def open_store(target: str, options: Options, variant: Mapping[str, object]) -> 
     # A run with no store does not pay for importing SQLAlchemy.
     from previewbot.store.database import Database
     from previewbot.store.freshness import Scope
-    from previewbot.store.migration import prepare
     from previewbot.store.previews import Store
+    from previewbot.store.tables import prepare
 
     database = Database(target)
     return Store(database, prepare(database), Scope(options, variant))

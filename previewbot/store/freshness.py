@@ -1,6 +1,8 @@
 """When a stored result answers a run, and when it is due again."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +10,6 @@ import sqlalchemy as sa
 from previewbot.items import CONTENT_KEYS, COPIED_KEYS, Preview, timestamp
 from previewbot.media.paths import Box
 from previewbot.options import Options
-from previewbot.store.copies import NO_COPIES, NO_THUMBNAILS, spellings_of
 from previewbot.store.digests import settings_digest
 from previewbot.store.losses import lead_image
 from previewbot.store.signatures import expiry_of
@@ -26,6 +27,10 @@ _FIELDS = (
 ALL_OF_ITS_DAY = 1 << 30
 _RENDER = ("never", "auto", "always")
 _THEME = ("declared", "auto", "page")
+
+# What a run keeps, in `scope_copies`. Any higher number is the digest of its thumbnails' boxes.
+NO_COPIES = 0
+NO_THUMBNAILS = 1
 
 
 class Scope:
@@ -131,3 +136,16 @@ def _digests(variant: Mapping[str, Any], images_store: str) -> tuple[int, int]:
 
 def _not_yet(moment: sa.ColumnElement[str], now: float) -> Condition:
     return moment.is_(None) | (moment > timestamp(now))
+
+
+def spellings_of(place: str) -> set[str]:
+    """The usual ways to write this IMAGES_STORE. Format 1 has the one that was used within its digest."""
+    if not place:
+        return set()
+    names = {place.rstrip("/") or "/"}
+    if "://" not in place or place.startswith("file://"):
+        folder = place.removeprefix("file://")
+        relative = os.path.relpath(folder)
+        absolute = str(Path(folder).absolute())
+        names |= {relative, f"./{relative}", absolute, f"file://{absolute}", os.path.realpath(folder)}
+    return {place} | {name + end for name in names for end in ("", "/")}

@@ -12,8 +12,7 @@ import sqlalchemy as sa
 
 from previewbot.items import Link
 from previewbot.options import Options
-from previewbot.store.audit import Audit
-from previewbot.store.copies import Files
+from previewbot.store.copies import Audit, Files
 from previewbot.store.database import Database
 from previewbot.store.digests import url_digest
 from previewbot.store.freshness import Condition, Row, Scope, has_fields_of, is_whole

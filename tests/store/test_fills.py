@@ -10,10 +10,8 @@ from previewbot.items import CONTENT_KEYS, Price
 from previewbot.store.database import Database
 from previewbot.store.enrich.columns import parse_fills
 from previewbot.store.enrich.fills import Filler
-from previewbot.store.enrich.table import UserTable
-from previewbot.store.enrich.user_sql import columns_named
-from previewbot.store.migration import prepare
-from previewbot.store.tables import PREVIEWS
+from previewbot.store.enrich.table import UserTable, columns_named
+from previewbot.store.tables import PREVIEWS, prepare
 from tests.store.memory import LINK
 from tests.web import Reply, picture
 

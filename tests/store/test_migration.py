@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from previewbot.items import Image, Link, timestamp
 from previewbot.media.paths import Box
-from previewbot.store import database, migration
+from previewbot.store import database, tables
 from previewbot.store.database import Database
 from previewbot.store.digests import settings_digest, url_digest
 from previewbot.store.tables import PREVIEWS
@@ -49,7 +49,7 @@ def version(db):
 
 
 def test_rows_keep_answering_without_their_validators(memory, db, monkeypatch):
-    monkeypatch.setattr(migration, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(tables, "_BATCH_ROWS", 2)
     tracked = "https://site.test/b?utm_source=mail#top"
     format_1(db, [LINK.url, tracked, "not a link"])
     db("CREATE VIEW titles AS SELECT title FROM previewbot_previews")
@@ -89,13 +89,13 @@ def test_a_row_with_a_copy_stays_fresh_and_keeps_it(memory, db):
 
 DIE_HALFWAY = """
 import os, signal, sys
-from previewbot.store import migration
+from previewbot.store import tables
 from previewbot.store.database import Database
 
-migration._BATCH_ROWS = 1
+tables._BATCH_ROWS = 1
 calls = iter([None, None])
-migration.clean_url = lambda url: next(calls, 1) and os.kill(os.getpid(), signal.SIGKILL)
-migration.prepare(Database(sys.argv[1]))
+tables.clean_url = lambda url: next(calls, 1) and os.kill(os.getpid(), signal.SIGKILL)
+tables.prepare(Database(sys.argv[1]))
 """
 
 
@@ -113,14 +113,14 @@ def test_shards_wait_for_an_upgrade_longer_than_for_other_locks(memory, db, monk
     format_1(db, [LINK.url])
     monkeypatch.setitem(database._CONNECT_ARGUMENTS["sqlite"], "timeout", 0.2)
     monkeypatch.setattr(database, "_POSTGRESQL_SETTINGS", "SET LOCAL lock_timeout = '200ms';")
-    upgrade, under_way = migration._upgrade, threading.Event()
+    upgrade, under_way = tables._upgrade, threading.Event()
 
     def slow_upgrade(connection):
         upgrade(connection)  # A second call would fail.
         under_way.set()
         threading.Event().wait(0.6)
 
-    monkeypatch.setattr(migration, "_upgrade", slow_upgrade)
+    monkeypatch.setattr(tables, "_upgrade", slow_upgrade)
     with ThreadPoolExecutor(4) as pool:
         shards = [pool.submit(memory.recall)]
         assert under_way.wait(60)
@@ -159,5 +159,5 @@ def test_a_dry_run_upgrades_nothing_and_fills_are_still_told_from_edits(enrich, 
 def test_a_read_only_store_shows_no_old_validators(db):
     format_1(db, [LINK.url])
     with closing(Database(db.target, read_only=True)) as opened, opened.transaction() as connection:
-        stored = migration.prepare(opened).previews.c
+        stored = tables.prepare(opened).previews.c
         assert connection.execute(sa.select(stored.title, stored.etag)).all() == [("Old", None)]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from previewbot.store.enrich import orphans, text_columns
-from previewbot.store.enrich.cells import is_prose, spelling
+from previewbot.store.enrich import stores
+from previewbot.store.enrich.table import is_prose, spelling
 
 pytestmark = pytest.mark.usefixtures("titled_by_path")
 
@@ -18,8 +18,8 @@ JOIN = """
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(text_columns, "PAGE_TEXTS", 1)
-    monkeypatch.setattr(orphans, "_READ_ROWS", 2)
+    monkeypatch.setattr(stores, "PAGE_TEXTS", 1)
+    monkeypatch.setattr(stores, "_READ_ROWS", 2)
 
 
 def posts(db, *bodies):

@@ -1,4 +1,4 @@
-"""The links that one run has to fetch, on disk so that memory stays flat."""
+"""The links that one run has to fetch, and the count of those that are ok. Both are on disk, so memory stays flat."""
 
 import pickle
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from previewbot.items import Link
 from previewbot.scratch import Scratch
-from previewbot.store.enrich.cells import link_in
+from previewbot.store.digests import url_digest
+from previewbot.store.enrich.table import link_in
 
 _PAGE_LINKS = 1000
 _SCHEMA = """
@@ -19,6 +20,8 @@ _NUMBER_LINKS = """
     INSERT INTO links (id_text, url, position) SELECT id_text, url, position FROM
         (SELECT *, min(rowid) AS first FROM rows GROUP BY url) ORDER BY fetched_at, first;
 """
+
+_COUNT = "SELECT coalesce(sum(ok), 0), count(*) FROM (SELECT ok, min(rowid) FROM links GROUP BY digest)"
 
 
 class DueRow(NamedTuple):
@@ -69,3 +72,21 @@ class DueList:
         query = "SELECT id FROM rows WHERE url = ?"
         with self._scratch.use() as connection:
             return [pickle.loads(id) for url in urls for (id,) in connection.execute(query, [url])]
+
+
+class Census:
+    def __init__(self) -> None:
+        self._scratch = Scratch("the statuses of the links", "CREATE TABLE links (digest BLOB, ok INTEGER)")
+
+    def add(self, links: Iterable[tuple[str, str]]) -> None:
+        """Each URL with its status. Its first one counts, so what a dry run found goes before what is stored."""
+        values = ((url_digest(url), status == "ok") for url, status in links)
+        with self._scratch.use() as connection:
+            connection.execute("BEGIN")
+            connection.executemany("INSERT INTO links VALUES (?, ?)", values)
+            connection.execute("COMMIT")
+
+    def counts(self) -> tuple[int, int]:
+        with self._scratch.use() as connection:
+            ok, links = connection.execute(_COUNT).fetchone()
+        return ok, links

@@ -9,12 +9,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from previewbot.items import Link
-from previewbot.store.enrich.cells import link_in
-from previewbot.store.enrich.census import Census
-from previewbot.store.enrich.due import DueList, DueRow
+from previewbot.store.enrich.due import Census, DueList, DueRow
 from previewbot.store.enrich.lock import HeldLock
 from previewbot.store.enrich.messages import count, safe, would_store
-from previewbot.store.enrich.table import UserTable
+from previewbot.store.enrich.table import UserTable, link_in
 from previewbot.store.freshness import Condition, Row, Scope
 from previewbot.store.previews import Store
 from previewbot.store.results import Result

@@ -1,5 +1,6 @@
-"""The user's table: found by name, checked, and read in pages so that no lock is held for long."""
+"""The user's table, read in pages so that no lock is held for long; their SQL about it; and its cells of URLs."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from previewbot.errors import UsageError
+from previewbot.links import cell_url, first_link
+from previewbot.links.find import whole_url
 from previewbot.store.database import Database
-from previewbot.store.enrich.user_sql import bracketed, try_out
 from previewbot.text import one_line
 
 PAGE_ROWS = 5000
@@ -16,6 +18,23 @@ _SAMPLE_ROWS = 250  # From each end.
 
 Query = sa.Select[*tuple[Any, ...]]
 Fetched = sa.Row[*tuple[Any, ...]]
+
+_TOKEN = re.compile(
+    r"""
+    --[^\n]* | /\*.*?\*/                                          # Comments.
+    | [eE]'(?:[^'\\]|\\.|'')*' | '[^']*' | (?P<tag>\$\w*\$).*?(?P=tag)  # Strings.
+    | ::\s*\w+ | [\w$]++\s*[(.] | "[^"]*+"\s*\.                   # Types, functions and tables.
+    | "(?P<quoted>(?:[^"]|"")*)" | `(?P<ticked>[^`]*)` | \[(?P<bracketed>[\w ]+)\] | (?P<bare>[\w$]+)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+# Scripts that are written without spaces have about two characters to a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]*\w[^\s{_UNSPACED}]*")
+_REMARK_WORDS = 2  # Beside a link, as in "(dead link)".
+_PHRASE_WORDS = 5  # In place of a link, or in the name of a file.
+_MOST_CHARACTERS = 10_000  # Enough to judge by.
 
 
 class _Raw(sa.types.UserDefinedType[Any]):
@@ -139,3 +158,70 @@ def _match(name: str, names: Iterable[str]) -> str | None:
 
 def _listed(names: Iterable[str]) -> str:
     return one_line(", ".join(names))
+
+
+def bracketed(sql: str) -> sa.ColumnElement[Any]:
+    """A comment at its end must not swallow the bracket."""
+    return sa.literal_column(f"({sql}\n)")
+
+
+def columns_named(sql: str, columns: Iterable[str]) -> list[str]:
+    """Those of the columns that it mentions. A word in a string or a comment is no mention."""
+    words = set()
+    for token in _TOKEN.finditer(sql):
+        word = token["bare"] or token["ticked"] or token["bracketed"] or (token["quoted"] or "").replace('""', '"')
+        words.add(word)
+    known = list(columns)
+    folded = {word.lower() for word in words.difference(known)}
+    return [name for name in known if name in words or name.lower() in folded]
+
+
+def try_out(database: Database, query: sa.Executable, what: str, hint: str) -> None:
+    """Raises UsageError if the database cannot make sense of the query."""
+    with database.transaction() as connection:
+        try:
+            connection.execute(query).close()
+        except sa.exc.DBAPIError as error:
+            if not is_fault_of_statement(error):
+                raise
+            raise UsageError(f"{what} does not work: {database.reason(error)}; {one_line(hint)}.") from None
+
+
+def is_fault_of_statement(error: sa.exc.DBAPIError) -> bool:
+    """Rather than of a database that is away, locked or full."""
+    if code := getattr(error.orig, "sqlite_errorname", None):
+        return code in ("SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
+    return not isinstance(error, sa.exc.OperationalError) and not error.connection_invalidated
+
+
+def is_prose(cell: str) -> bool:
+    text = cell.strip()[:_MOST_CHARACTERS]
+    pieces = text.split()
+    if (len(pieces) <= 1 and text.isascii()) or whole_url(text):
+        return False
+    url = cell_url(text)
+    if url is None:
+        return _count_words(text) > _PHRASE_WORDS
+    if url.endswith(text):
+        return len(pieces) - 1 > _PHRASE_WORDS
+    return _count_words(text.replace(url.partition("://")[2] or url, "x", 1)) - 1 > _REMARK_WORDS
+
+
+def spelling(cell: str) -> str | None:
+    """The cell itself, so that a join finds it. Prose is never copied: its first link stands for it."""
+    return first_link(cell) if is_prose(cell) else cell
+
+
+def link_in(spelt: str) -> str:
+    """A cell with no link goes on as it is, so that its row is joined to `invalid_url` and not to nothing."""
+    return cell_url(spelt) or spelt
+
+
+def mostly_prose(cells: list[str]) -> bool:
+    """Cells such as "n/a" or "thanks" speak for neither."""
+    others = [cell for cell in cells if not is_prose(cell)]
+    return len(cells) - len(others) > sum(cell_url(cell) is not None for cell in others)
+
+
+def _count_words(text: str) -> int:
+    return sum(len(_WORD.findall(piece[:100])) for piece in text.split())

@@ -1,0 +1,300 @@
+"""The store over a table with one link in each row, and the store over a table with columns of prose."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from previewbot.errors import UsageError
+from previewbot.links import all_links
+from previewbot.scratch import Scratch
+from previewbot.store.digests import number_for
+from previewbot.store.enrich.columns import Fill
+from previewbot.store.enrich.due import DueRow
+from previewbot.store.enrich.fills import BATCH_ROWS, Filler
+from previewbot.store.enrich.job import Run, TableStore
+from previewbot.store.enrich.messages import count, safe, would_fill, would_list
+from previewbot.store.enrich.table import Fetched, Query, UserTable, is_prose, mostly_prose, spelling
+from previewbot.store.freshness import Row
+from previewbot.store.tables import LINKS
+from previewbot.version import __version__
+
+_URL_NAMES = ("url", "link", "href", "uri")
+
+PAGE_TEXTS = 1000  # They are in memory together, and their changes are one transaction.
+
+_READ_ROWS = 20_000
+_BATCH_ROWS = 1000
+
+
+def find_url_column(table: UserTable, given: str | None) -> str:
+    name = (
+        table.find(given) if given else table.find_any(_URL_NAMES, "--url-column, or one of prose with --text-column")
+    )
+    # A condition such as `title IS NULL` may in time leave only the odd cells of a good column.
+    if all(mostly_prose(table.sample(name, where)) for where in (sa.true(), table.where)):
+        raise UsageError(
+            f"The column {safe(name)} of {safe(table.name)} is mostly prose; "
+            "give it as --text-column to preview every link in it."
+        )
+    return name
+
+
+class UrlColumnStore(TableStore):
+    def __init__(self, run: Run, url_name: str, fills: list[Fill]) -> None:
+        super().__init__(run)
+        self.url_name = url_name
+        self.filler = Filler(run.table, url_name, fills, run.tables, lambda change: run.show(would_fill(change)))
+        self._unfilled = 0  # Rows for which there was no time.
+        self._prose = 0  # Cells.
+
+    def _survey(self) -> None:
+        for page in self.table.pages(self.filler.rows):
+            self.run.lock.check()
+            self._survey_page(self.table.read(self._needing_work(page)))
+
+    def _survey_page(self, rows: Sequence[Fetched]) -> None:
+        due: list[DueRow] = []
+        maybe_due: list[DueRow] = []
+        unfilled: list[DueRow] = []
+        for cell, id, id_text, fetched_at, is_due, audited, may_change in rows:
+            url = spelling(cell)
+            in_prose = url != cell  # Then SQL has not seen its preview.
+            self._prose += in_prose
+            if not url or not self._in_shard(url):
+                continue
+            row = DueRow(url, id, id_text, None if in_prose else fetched_at)
+            if is_due and not in_prose:
+                due.append(row)
+            elif in_prose or audited:
+                maybe_due.append(row)
+            if may_change or (in_prose and self.filler.fills):
+                unfilled.append(row)
+        due += self._only_due(maybe_due)
+        self.due.add(due)
+        if self.database.read_only:  # It shows a due row once, with its new preview.
+            due_ids = {row.id_text for row in due}
+            unfilled = [row for row in unfilled if row.id_text not in due_ids]
+        self._fill_from_store(unfilled)
+
+    def _needing_work(self, rows: Query) -> Query:
+        page = rows.subquery("page")
+        previews = self.previews
+        due = self._is_due()
+        unfilled = previews.c.url.is_not(None) & self.filler.may_change(page, previews)
+        return (
+            sa.select(page.c.url, page.c.id, page.c.id_text, previews.c.fetched_at)
+            .add_columns(due.label("due"), self._audited.label("audited"), unfilled.label("unfilled"))
+            .select_from(page.outerjoin(previews, previews.c.url == page.c.url))
+            .where(sa.func.trim(page.c.url) != "", due | self._audited | unfilled)
+            .order_by(page.c.id)
+        )
+
+    def _fill_from_store(self, rows: list[DueRow]) -> None:
+        names = {"fetched_at", *(name for fill in self.filler.fills for name in fill.inputs)}
+        for start in range(0, len(rows), BATCH_ROWS):
+            batch = rows[start : start + BATCH_ROWS]
+            if self.run.has_time:
+                self.run.lock.check()
+                previews = self._look_up([row.url for row in batch], *(self.previews.c[name] for name in names))
+                self.filler.fill([row.id for row in batch], previews, just_fetched=False)
+            else:
+                self._unfilled += len(batch)
+
+    def _use(self, previews: Mapping[str, Row]) -> None:
+        if self.filler.fills:
+            self.filler.fill(self.due.ids(previews), previews)
+
+    def _statuses(self) -> Iterator[Iterable[tuple[str, str]]]:
+        status = self.previews.c.status
+        for rows in self.table.pages(self.table.select(self.filler.url.label("url"))):
+            page = rows.subquery("page")
+            joined = page.outerjoin(self.previews, self.previews.c.url == page.c.url)
+            cells = self.table.read(sa.select(page.c.url, status).select_from(joined).where(page.c.url.is_not(None)))
+            yield [(url, stored) for url, stored in cells if stored]
+            in_prose = [spelling(url) for url, stored in cells if not stored and is_prose(url)]
+            found = self._look_up([link for link in in_prose if link], status)
+            yield [(url, preview["status"]) for url, preview in found.items()]
+
+    def _facts(self) -> Iterator[str]:
+        if self.filler.fills:
+            yield f"{count(self.filler.written, 'cell')} {self._would_be}filled"
+        if self._unfilled:
+            yield f"{count(self._unfilled, 'row')} still to fill"
+
+    def _remarks(self) -> Iterator[str]:
+        for column, cells in self.filler.refused.items():
+            yield f"The database refused {count(cells, 'cell')} of {safe(column)}: {self.filler.reasons[column]}."
+        if self._prose:
+            yield (
+                f"Found prose in {count(self._prose, 'cell')} of {safe(self.url_name)} and kept only the first link "
+                "of each, if any; --text-column previews and joins every link of a text."
+            )
+
+
+class Edit(NamedTuple):
+    id_text: str
+    urls: list[str]
+    digest: int
+
+
+class TextColumnStore(TableStore):
+    def __init__(self, run: Run, names: list[str]) -> None:
+        super().__init__(run)
+        self.names = names
+        self.links = run.tables.links
+        self._edited = 0  # Texts.
+        self._deleted = 0  # Rows.
+        self._read_all = True
+
+    def _survey(self) -> None:
+        for name in self.names:
+            self._read_all = self._read_all and self._read_column(name)
+        for ids in orphaned_ids(self.table, self.links):
+            self._deleted += len(ids)
+            if self.database.read_only:
+                for id_text in ids:
+                    self.run.show(would_list(id_text, None, []))
+            else:
+                self._replace_links(LINKS.c.row_id.in_(ids), [])
+
+    def _read_column(self, name: str) -> bool:
+        """False if the time limit came first."""
+        texts = self.table.select(self.table.text(name).label("text"))
+        for number, page in enumerate(self.table.pages(texts, PAGE_TEXTS)):
+            if number and not self.run.has_time:
+                return False
+            rows = self.table.read(self._texts_and_due_links(page, name))
+            edits = list(_edits(rows))
+            self._record(name, edits)
+            self.due.add([row for row in self._due_links(rows, edits) if self._in_shard(row.url)])
+        return True
+
+    def _due_links(self, rows: Sequence[Fetched], edits: list[Edit]) -> list[DueRow]:
+        edited = {edit.id_text for edit in edits}
+        due: list[DueRow] = []
+        maybe_due: list[DueRow] = []
+        for id_text, position, _, _, url, fetched_at, is_due in rows:
+            if url and id_text not in edited:
+                (due if is_due else maybe_due).append(DueRow(url, None, id_text, fetched_at, position))
+        for edit in edits:
+            maybe_due += [DueRow(url, None, edit.id_text, None, position) for position, url in enumerate(edit.urls, 1)]
+        return due + self._only_due(maybe_due)
+
+    def _texts_and_due_links(self, texts: Query, name: str) -> Query:
+        """Each text comes once, with its first link. A link's `url` is given only if it is due or audited."""
+        page = texts.subquery("page")
+        joined, links = self._join(page, name)
+        first = sa.func.coalesce(links.c.position, 1) == 1
+        due = self._is_due()
+        wanted = due | self._audited
+        return (
+            sa.select(page.c.id_text, links.c.position, sa.case((first, page.c.text)), links.c.text_digest)
+            .add_columns(sa.case((wanted, links.c.url)), sa.case((due, self.previews.c.fetched_at)), due)
+            .select_from(joined)
+            .where(first | wanted)
+            .order_by(page.c.id, links.c.position)
+        )
+
+    def _join(self, page: sa.Subquery, name: str) -> tuple[sa.FromClause, sa.FromClause]:
+        """The page with its links and their previews, and the links among them."""
+        links = self.links
+        mine = sa.and_(links.c.table_name == self.table.name, links.c.column_name == name)
+        mine &= links.c.row_id == page.c.id_text
+        if self.database.kind == "postgresql":  # Which might otherwise read the whole of our table for each page.
+            links = sa.select(links).where(mine).correlate(page).offset(sa.literal_column("0")).lateral("links")
+            mine = sa.true()
+        return page.outerjoin(links, mine).outerjoin(self.previews, self.previews.c.url == links.c.url), links
+
+    def _record(self, name: str, edits: list[Edit]) -> None:
+        self._edited += len(edits)
+        if self.database.read_only:
+            for edit in edits:
+                self.run.show(would_list(edit.id_text, name, edit.urls))
+        elif edits:
+            place = {"table_name": self.table.name, "column_name": name}
+            rows = [
+                place | {"row_id": edit.id_text, "position": position, "url": url, "text_digest": edit.digest}
+                for edit in {edit.id_text: edit for edit in edits}.values()  # A view's ids may repeat.
+                for position, url in enumerate(edit.urls, 1)
+            ]
+            self._replace_links(
+                (LINKS.c.column_name == name) & LINKS.c.row_id.in_([edit.id_text for edit in edits]), rows
+            )
+
+    def _replace_links(self, outdated: sa.ColumnElement[bool], rows: list[dict[str, Any]]) -> None:
+        self.run.lock.check()
+        with self.database.transaction() as connection:
+            if self.database.kind == "postgresql":  # Every shard keeps the whole table's links, so they take turns.
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(number_for(f"links of {self.table.name}"))))
+            connection.execute(LINKS.delete().where(LINKS.c.table_name == self.table.name, outdated))
+            if rows:
+                connection.execute(LINKS.insert(), rows)
+
+    def _statuses(self) -> Iterator[Iterable[tuple[str, str]]]:
+        for name in self.names:
+            for rows in self.table.pages(self.table.select(), PAGE_TEXTS):
+                joined, links = self._join(rows.subquery("page"), name)
+                found = self.table.read(sa.select(links.c.url, self.previews.c.status).select_from(joined))
+                yield [(url, status) for url, status in found if status]
+
+    def _facts(self) -> Iterator[str]:
+        if self._edited:
+            yield f"the links of {count(self._edited, 'new or edited text')} {self._would_be}listed"
+        if self._deleted:
+            yield f"the links of {count(self._deleted, 'deleted row')} {self._would_be}removed"
+
+    def _remarks(self) -> Iterator[str]:
+        if not self._read_all:
+            yield "The time limit came before every text was read, so more links may be due."
+
+
+def _edits(rows: Sequence[Fetched]) -> Iterator[Edit]:
+    """The texts whose links are not listed as they stand. One with no link has no entry, and is searched each time."""
+    for id_text, position, text, listed, *_ in rows:
+        if position is None:
+            urls = all_links(text or "")
+            if urls:
+                yield Edit(id_text, urls, _digest(text))
+        elif position == 1 and listed != _digest(text):
+            yield Edit(id_text, all_links(text or ""), _digest(text))
+
+
+def _digest(text: str | None) -> int:
+    """Another release may find other links."""
+    return number_for(f"{__version__} {text or ''}")
+
+
+def orphaned_ids(table: UserTable, links: sa.FromClause) -> Iterator[list[str]]:
+    """In batches, whatever `--where` says. An id as text has no index in the user's table, so both are read through.
+
+    Ours is read first: a row that another shard lists meanwhile is then not taken for a deleted one.
+    """
+    with closing(
+        Scratch("the ids of the rows", "CREATE TABLE listed (id TEXT); CREATE TABLE present (id TEXT)")
+    ) as ids:
+        for page in _listed(table, links):
+            _add(ids, "listed", page)
+        for query in table.pages(sa.select(table.id_text), _READ_ROWS):
+            _add(ids, "present", [id_text for (id_text,) in table.read(query)])
+        with ids.use() as connection:
+            gone = connection.execute("SELECT id FROM listed EXCEPT SELECT id FROM present ORDER BY 1")
+            while batch := gone.fetchmany(_BATCH_ROWS):
+                yield [id_text for (id_text,) in batch]
+
+
+def _listed(table: UserTable, links: sa.FromClause) -> Iterator[list[str]]:
+    query = sa.select(links.c.row_id).where(links.c.table_name == table.name).distinct()
+    query = query.order_by(links.c.row_id).limit(_READ_ROWS)
+    page = table.read(query)
+    while page:
+        yield [id_text for (id_text,) in page]
+        page = table.read(query.where(links.c.row_id > page[-1][0]))
+
+
+def _add(ids: Scratch, name: str, values: list[str]) -> None:
+    with ids.use() as connection:
+        connection.execute("BEGIN")
+        connection.executemany(f"INSERT INTO {name} VALUES (?)", zip(values))
+        connection.execute("COMMIT")
