@@ -2,12 +2,12 @@
 
 import bz2
 import gzip
-import io
 import json
 import lzma
-import zipfile
 
 import pytest
+
+from tests.links.files import zipped
 
 A, B, C = "https://a.test/kelp", "https://b.test/map?at=1.5,2.5&z=3", "http://c.test/größe"
 OTHER, ICON = "https://other.test/x", "https://cdn.test/icon.png"
@@ -20,13 +20,6 @@ def each(template, between="\n"):
 
 def xml(template):
     return each(template).replace(B, B_XML)
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
 
 
 def pretty(value):

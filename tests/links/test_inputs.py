@@ -17,7 +17,7 @@ from previewbot.crawl.bucket_input import open_input
 from previewbot.errors import RunError, UsageError
 from previewbot.items import Link
 from previewbot.links import Skipped, all_links, first_link, open_links, text_links
-from tests.links.test_opening import parquet, workbook
+from tests.links.files import parquet, workbook
 
 A = "https://a.test/a"
 B = "https://b.test/b"

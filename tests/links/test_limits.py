@@ -9,7 +9,8 @@ import pytest
 
 from previewbot.errors import UsageError
 from previewbot.items import Link
-from tests.links.test_opening import A, B, shared_strings
+from tests.links.files import shared_strings
+from tests.links.test_source import A, B
 
 MIB = 2**20
 ANCHORS = (f'<dl><a href="{A}">\n', f'<a href="{B}">')

@@ -11,7 +11,7 @@ from previewbot.errors import UsageError
 from previewbot.items import Link
 from previewbot.links.markup import read_tags
 from tests.links.test_formats import FORMATS
-from tests.links.test_opening import PLACES
+from tests.links.test_source import PLACES
 
 quick = settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 SAMPLES = [text.encode() for text in FORMATS.values()] + [

@@ -1,11 +1,8 @@
 """Prose: `--text-column`, and the odd post in a column of URLs."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from previewbot.store.enrich import stores
-from previewbot.store.enrich.table import is_prose, spelling
 
 pytestmark = pytest.mark.usefixtures("titled_by_path")
 
@@ -133,29 +130,3 @@ def test_the_odd_post_among_urls_is_filled_from_its_link_and_not_copied(enrich, 
     assert db.column("title") == ["Page a"] * 3 + ["Page b", None]
     assert "prose in 2 cells" in run.stderr and "Secret" not in all_that_is_ours(db) + str(run)
     assert "nothing is due, 0 cells filled" in enrich(db, *fills, "--where", "id > 3").stderr
-
-
-CELLS = {
-    "https://a.test/b (dead link)": False,
-    "https://a.test/My annual report": False,
-    "https://a.test/The annual report of the harbour master for 2020.pdf": False,
-    "https://a.test/wiki/東京都の潮汐と港の歴史について": False,
-    "not a link at all": False,
-    "data:text/plain," + "a" * 500: False,
-    "https://a.test/b is what I told you about last night": True,
-    "have a look: a.test/b": True,
-    "We met at the harbour at noon": True,
-    "昨日の記事はこちらですhttps://a.test/b": True,
-    "明日の正午に港で会いましょう。遅れないでください": True,
-}
-
-
-@pytest.mark.parametrize(("cell", "prose"), CELLS.items(), ids=range(len(CELLS)))
-def test_what_is_prose(cell, prose):
-    assert is_prose(cell) == prose
-
-
-@given(st.lists(st.sampled_from(["secret", "Secret,", "(secret)", "секрет"]), min_size=7, max_size=20), st.data())
-def test_no_word_of_a_sentence_is_stored(words, data):
-    words.insert(data.draw(st.integers(0, len(words))), "https://a.test/b")
-    assert spelling(data.draw(st.sampled_from([" ", "\n", "\t"])).join(words)) == "https://a.test/b"

@@ -1,58 +1,17 @@
 import gzip
-import io
-import os
 import subprocess
 import sys
-import tempfile
 import zipfile
 
-import openpyxl
-import pyarrow.parquet
 import pytest
 
 from previewbot.errors import UsageError
 from previewbot.items import Link
 from previewbot.links import Skipped, open_links
-from tests.links.test_formats import zipped
+from tests.links.files import ods, parquet, shared_strings, workbook, zipped
 
 A, B = "https://a.test/1", "https://b.test/2"
 BIG = 2**70
-
-
-def workbook(*sheets, edit=lambda book: None):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    for at, rows in enumerate(sheets):
-        sheet = book.create_sheet() if at else book.active
-        for row in rows:
-            sheet.append(row)
-    edit(book)
-    book.save(out)
-    return out.getvalue()
-
-
-def ods(*tables):
-    styles = '<style:style style:name="off"><style:table-properties table:display="false"/></style:style>'
-    content = f"<office:document-content>{styles}{''.join(tables)}</office:document-content>"
-    content = content.replace("row", "table:table-row").replace("cell", "table:table-cell")
-    content = content.replace("DOWN", "table:number-rows-repeated").replace("ACROSS", "table:number-columns-repeated")
-    return zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content})
-
-
-def shared_strings(strings, sheet):
-    relations = '<Relationship Id="a" Target="sheet.xml"/><Relationship Id="b" Target="sharedStrings.xml"/>'
-    return zipped(
-        {
-            "xl/workbook.xml": '<workbook><sheet name="Links" r:id="a"/></workbook>',
-            "xl/_rels/workbook.xml.rels": f"<Relationships>{relations}</Relationships>",
-            "xl/sharedStrings.xml": f"<sst>{strings}</sst>",
-            "xl/sheet.xml": f"<worksheet>{sheet}</worksheet>",
-        }
-    )
-
-
-def parquet(**columns):
-    pyarrow.parquet.write_table(pyarrow.table(columns), out := io.BytesIO(), row_group_size=2)
-    return out.getvalue()
 
 
 PLACES = {
@@ -206,55 +165,9 @@ def test_damage_comes_after_the_links_before_it(content, message, tmp_path):
     assert found == [A, B]
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")  # noqa: PTH110
-def test_a_full_temporary_folder_is_named(read, monkeypatch):
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "r+b"))  # noqa: PTH123, SIM115
-    with pytest.raises(UsageError, match=r"temporary folder \(No space left on device\)"):
-        read(gzip.compress(workbook([[A]])))
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_come_late(encoding, urls):
-    assert urls((f"{A}\n" * 40_000 + f"{B}/été").encode(encoding))[-1] == f"{B}/été"
-
-
-@pytest.mark.parametrize("title", ["隔愧获盾".encode(), "é".encode() + b" cut \xc3", b"\0"])
-def test_an_odd_title_does_not_change_the_encoding(title, urls):
-    assert urls(b"title,url\n" + title + f",{B}/größe\n".encode()) == [f"{B}/größe"]
-
-
-@pytest.mark.parametrize("word", ["Köln", "niño", "ação", "é", "hyvää_päivää", "smørrebrød"])
-def test_one_western_word_is_enough_for_windows_1252(word, urls):
-    assert urls(f"https://a.test/{word}\n".encode("cp1252")) == [f"https://a.test/{word}"]
-
-
 def test_a_long_bookmark_file_loses_nothing(urls):
     links = [f"{A}/{n}" for n in range(40_000)]
     assert urls("<DL>" + "".join(f'<DT><A HREF="{url}" ADD_DATE="1700000000">Some title</A>' for url in links)) == links
-
-
-@pytest.mark.parametrize(("start", "row"), [("", "URL\n"), ("id,url\n", "1,URL\n"), ("", '{"url":"URL"}\n')])
-def test_links_that_trickle_in_are_not_held_back(start, row):
-    out, into = os.pipe()
-    os.write(into, (start + row.replace("URL", A)).encode())
-    source = open_links(f"/dev/fd/{out}")
-    links = iter(source)
-    assert (next(links).url, source.expected()) == (A, None)
-    os.write(into, row.replace("URL", B).encode())
-    assert next(links).url == B
-    os.close(into)
-    os.close(out)
-    assert (list(links), source.expected()) == ([], 2)
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_expected_is_near_the_total(pack, tmp_path):
-    (tmp_path / "input").write_bytes(pack("".join(f"{A}/{n**3 % 999983:06}\n" for n in range(200_000)).encode()))
-    source = open_links(str(tmp_path / "input"))
-    for link in source:
-        if link.line == 60_000:
-            assert source.expected() == pytest.approx(200_000, rel=0.25)
-    assert source.expected() == 200_000
 
 
 def test_a_list_on_standard_input_imports_nothing_heavy():

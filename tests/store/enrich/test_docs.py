@@ -11,7 +11,7 @@ from previewbot.store.tables import PLAIN
 from tests.store.inline import run_inline
 from tests.web import Reply, picture
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 DATABASES, ENRICH, RECIPES = (
     (DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("databases", "enrich", "recipes")
 )

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import io
 import json
 import sqlite3
 from contextlib import closing
@@ -13,11 +12,10 @@ from scrapy.settings import Settings
 
 import previewbot
 from previewbot.errors import RunError
-from previewbot.feeds.images import ImageStore, content_type_of
-from previewbot.media.paths import copy_path
+from previewbot.feeds.images import ImageStore
 from previewbot.store import copies
 from previewbot.store.copies import paths_in
-from tests.test_s3 import s3, server  # noqa: F401
+from tests.feeds.buckets import s3, server  # noqa: F401
 from tests.web import Reply, picture
 
 CARD = {"card": [100, 100]}
@@ -193,20 +191,6 @@ def test_in_s3(site, s3, monkeypatch):  # noqa: F811
     s3.refuses = lambda request: 500
     with pytest.raises(RunError, match="Cannot read from IMAGES_STORE"):
         asyncio.run(store.read(paths[0]))
-
-
-def test_only_the_stores_own_files_are_read(tmp_path):
-    store, path = ImageStore(Settings({"IMAGES_STORE": tmp_path / "img"})), copy_path(ICON, "png")
-    asyncio.run(store.save(path, ICON))
-    secret, linked = tmp_path / "secret", path.replace(".png", ".gif")
-    for file in (secret, tmp_path / "img" / "notes.txt", tmp_path / "img" / path[:2] / ".0123"):
-        file.write_text("private")
-    (tmp_path / "img" / linked).symlink_to(secret)
-    (tmp_path / "img" / path.replace(".png", ".ico")).mkdir()
-    wrong = ["../secret", str(secret), "notes.txt", f"{path[:2]}/.0123", f"./{path}", f"{path}\n", "", linked]
-    wrong += [path.replace(".png", ending) for ending in (".ico", ".bmp")]
-    assert [asyncio.run(store.read(each)) for each in wrong] == [None] * len(wrong)
-    assert Image.open(io.BytesIO(asyncio.run(store.read(path)))).get_format_mimetype() == content_type_of(path)
 
 
 WRONG_THUMBS = ["card", [1, 2], {"../a": [1, 1]}, {"..": [1, 1]}, {"a": 100}, {"a": [9]}, {"a": [0, 9]}, {"a": "99"}]

@@ -18,7 +18,7 @@ from previewbot.schema import SCHEMAS
 from tests.report.records import NEW_KEYS, ODD, failed, full, lines, odd, version_1
 from tests.web import picture
 
-DOCS = (Path(__file__).parents[2] / "docs/schemas.md").read_text(encoding="utf-8")
+DOCS = (Path(__file__).parents[1] / "docs/schemas.md").read_text(encoding="utf-8")
 FEED = lines([full(), failed(), odd()])
 PLAIN = "FROM 'previews.jsonl'"
 

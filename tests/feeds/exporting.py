@@ -1,6 +1,9 @@
 """The feed exporter in this process, beside a spider that has only what the exporter may use."""
 
 import asyncio
+import gzip
+import json
+from pathlib import Path
 from types import SimpleNamespace
 
 from scrapy import signals
@@ -13,6 +16,8 @@ from previewbot.feeds.export import CheckedFeedExporter
 from previewbot.items import Preview
 
 OVERWRITE = {"mode": "overwrite"}
+
+PAGE = "<title>A page</title>"
 
 
 def record(line, **values):
@@ -58,3 +63,16 @@ class Export:
 
         asyncio.run(run())
         return self
+
+
+def read(name):
+    data = Path(name).read_bytes()
+    return gzip.decompress(data) if ".gz" in Path(name).name else data
+
+
+def lines(name):
+    return [json.loads(line)["line"] for line in read(name).splitlines()]
+
+
+def folder():
+    return {path.name: lines(path) for path in Path().iterdir()}

@@ -10,7 +10,7 @@ from previewbot.items import CONTENT_KEYS, Price
 from previewbot.store.database import Database
 from previewbot.store.enrich.columns import parse_fills
 from previewbot.store.enrich.fills import Filler
-from previewbot.store.enrich.table import UserTable, columns_named
+from previewbot.store.enrich.table import UserTable
 from previewbot.store.tables import PREVIEWS, prepare
 from tests.store.memory import LINK
 from tests.web import Reply, picture
@@ -299,19 +299,3 @@ def test_the_record_goes_into_json_and_text_columns(enrich, web, db):
         assert "0 cells filled" in enrich(db, *fills).stderr
         web.add("/a", "<title>Moons</title>")
         db.age()
-
-
-MENTIONS = {
-    "title = url": ["url", "title"],
-    "TITLE = 'url' -- note": ["title"],
-    'links."a b" = /* url */ `title`': ["title", "a b"],
-    "note.title = date(url)": ["url", "title"],
-    "title::date > $x$ url $x$ AND E'\\' url' = 'it''s url'": ["title"],
-    "subtitle = title_2": [],
-    "[a b] IN (1) AND note IN(1)": ["note", "a b"],
-}
-
-
-@pytest.mark.parametrize(("sql", "names"), MENTIONS.items())
-def test_which_columns_sql_names(sql, names):
-    assert columns_named(sql, ["url", "title", "note", "date", "a b"]) == names
