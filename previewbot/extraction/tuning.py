@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from previewbot.errors import UsageError
 from previewbot.extraction.assets import body_images, images, videos
 from previewbot.extraction.fields import authors, dates, descriptions, identity, prices, titles
-from previewbot.extraction.page.overrides import Change, Overrides, changed, load
+from previewbot.extraction.page.overrides import Overrides, RowChange, changed, load
 from previewbot.extraction.page.patterns import PATTERNS
 
 RULE_TABLES: Mapping[str, Mapping[str, Any]] = {
@@ -43,7 +43,7 @@ class Tuning(Overrides):
         )
 
 
-def _changes(settings: Any, setting: str, tables: Mapping[str, Mapping[str, Any]]) -> Iterator[Change]:
+def _changes(settings: Any, setting: str, tables: Mapping[str, Mapping[str, Any]]) -> Iterator[RowChange]:
     for table, name, value in _rows(settings, setting, tables):
         path, before = value, None
         if isinstance(value, Mapping) and value.keys() == {"path", "before"}:
@@ -53,10 +53,10 @@ def _changes(settings: Any, setting: str, tables: Mapping[str, Mapping[str, Any]
             _require_known(setting, name, tables[table])
         else:
             _require_function(setting, path)
-        yield Change(table, name, path, before)
+        yield RowChange(table, name, path, before)
 
 
-def _weights(settings: Any, graders: tuple[Change, ...]) -> Iterator[tuple[str, str, float]]:
+def _weights(settings: Any, graders: tuple[RowChange, ...]) -> Iterator[tuple[str, str, float]]:
     for table, name, weight in _rows(settings, "PREVIEW_WEIGHTS", GRADER_TABLES):
         _require_known("PREVIEW_WEIGHTS", name, changed(table, GRADER_TABLES[table], graders))
         if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight <= MAX_WEIGHT:

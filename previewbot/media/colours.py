@@ -1,4 +1,9 @@
-"""Dominant colours. White and transparent pixels are background, and win only when there is nothing else."""
+"""Dominant colours. White and transparent pixels are background, and win only when there is nothing else.
+
+Pillow is imported on use, because the crawl's own process needs only `is_white`.
+"""
+
+from __future__ import annotations
 
 import colorsys
 import io
@@ -9,11 +14,12 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 from statistics import fmean
-from typing import cast
-
-from PIL import Image
+from typing import TYPE_CHECKING, cast
 
 from previewbot.media.rgb import as_hex, is_white
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _SAMPLE = (48, 48)
 _NOISE = 6  # What JPEG leaves on a flat field.
@@ -33,12 +39,14 @@ Patch = tuple[int, Colour]  # A number of pixels, and their colour.
 
 def dominant_colour(image: Image.Image) -> str | None:
     """The colour that a person would name: a logo's flat colour exactly, or else a photograph's main hue."""
+    from PIL.Image import Quantize
+
     sample = _sample(image)
     inked = _inked(_visible(sample))
     if inked and max(inked)[0] >= _FLAT_SHARE * _area(inked):
         return as_hex(max(inked)[1])
     # Pillow's quantiser is sixty times as fast as colorthief.
-    clusters = _visible(sample.quantize(_CLUSTERS, Image.Quantize.FASTOCTREE).convert("RGBA"))
+    clusters = _visible(sample.quantize(_CLUSTERS, Quantize.FASTOCTREE).convert("RGBA"))
     if inked := _inked(clusters):
         return as_hex(_main_hue(inked))
     return as_hex(max(clusters)[1]) if clusters else None
@@ -109,7 +117,9 @@ def _main_hue(patches: list[Patch]) -> list[int]:
 
 
 def _sample(image: Image.Image) -> Image.Image:
-    return _rgba(image.resize(_SAMPLE, Image.Resampling.NEAREST))
+    from PIL.Image import Resampling
+
+    return _rgba(image.resize(_SAMPLE, Resampling.NEAREST))
 
 
 def _rgba(image: Image.Image) -> Image.Image:

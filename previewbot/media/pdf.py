@@ -4,8 +4,6 @@ import html
 import re
 from contextlib import closing, suppress
 
-import pypdfium2
-
 from previewbot.text import one_line
 
 _XMP_TITLE = re.compile(rb"<dc:title>\s*<rdf:Alt>\s*<rdf:li[^>]{0,100}>([^<]{1,2000})")
@@ -18,6 +16,8 @@ _PLACEHOLDER = re.compile(
 
 
 def pdf_title(data: bytes) -> str | None:
+    import pypdfium2  # Only a worker that meets a PDF needs it.
+
     titles = []
     with suppress(pypdfium2.PdfiumError, ValueError), closing(pypdfium2.PdfDocument(data)) as document:
         titles.append(document.get_metadata_value("Title"))

@@ -5,14 +5,14 @@ import re
 from previewbot.providers.lookup import Lookup
 from previewbot.urls import Url
 
-DOMAIN = "doi.org"
+DOI_DOMAIN = "doi.org"
 CSL_JSON = "application/vnd.citationstyles.csl+json"
 
 _DOI = re.compile(r"/10\.[\d.]+(?:/|%2[fF]).")
 
 
-def ask_resolver(url: Url) -> Lookup | None:
-    if url.domain not in (DOMAIN, f"dx.{DOMAIN}") or not _DOI.match(url.path):
+def ask_doi_resolver(url: Url) -> Lookup | None:
+    if url.domain not in (DOI_DOMAIN, f"dx.{DOI_DOMAIN}") or not _DOI.match(url.path):
         return None
     # No error is believed. The resolver passes us on to an agency, or to the publisher, whose 404 is not the DOI's.
-    return Lookup(f"https://{DOMAIN}{url.path}", accept=CSL_JSON, fallback_only=True)
+    return Lookup(f"https://{DOI_DOMAIN}{url.path}", accept=CSL_JSON, fallback_only=True)

@@ -1,6 +1,6 @@
 """Which provider, if any, may be asked about a link."""
 
-from previewbot.providers import doi
+from previewbot.providers.doi import DOI_DOMAIN, ask_doi_resolver
 from previewbot.providers.lookup import Lookup
 from previewbot.providers.major import BY_DOMAIN, ask_major
 from previewbot.providers.registry import ask_registry, last_labels, schemes_by_domain
@@ -13,10 +13,10 @@ def find_provider(url: Url) -> Lookup | None:
     domain = last_labels(url.host)
     major = BY_DOMAIN.get(domain)
     schemes = schemes_by_domain().get(domain, [])
-    if not (major or schemes or domain == doi.DOMAIN) or url.port not in (80, 443):
+    if not (major or schemes or domain == DOI_DOMAIN) or url.port not in (80, 443):
         return None
-    if domain == doi.DOMAIN:
-        return doi.ask_resolver(url)
+    if domain == DOI_DOMAIN:
+        return ask_doi_resolver(url)
     url = strip_tracking(url)
     lookup = ask_major(major, url) if major else None
     return lookup or ask_registry(schemes, url)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from previewbot.sharing.brands import as_dot_com
-from previewbot.sharing.proofpoint import decode_v3
+from previewbot.sharing.proofpoint import _proofpoint_v3
 from previewbot.urls import Url, find_by_host, parse_url
 
 MAX_DEPTH = 8
@@ -49,7 +49,7 @@ _SAFE_LINKS = (_parameter(r"/(?:ap/[\w-]+/?)?", "url"),)
 _PROOFPOINT = (
     _parameter("/v1/url", "u", _proofpoint_v1),
     _parameter("/v2/url", "u", _proofpoint_v2),
-    Wrapper(r"/v3/__(.+)", decode_v3),
+    Wrapper(r"/v3/__(.+)", _proofpoint_v3),
 )
 
 # Each host stands for its subdomains too.

@@ -61,7 +61,7 @@ def labels(picture: BodyImage, page: Page) -> float:
     return 1 if page.layout.region(picture.element).content else 0.6
 
 
-def link(picture: BodyImage, page: Page) -> float:
+def link_target(picture: BodyImage, page: Page) -> float:
     """A picture that leads to another page is that page's teaser."""
     href = next((wrapper.get("href") for wrapper in picture.wrappers if wrapper.tag == "a"), None)
     target = page.resolve(href)
@@ -72,7 +72,7 @@ def link(picture: BodyImage, page: Page) -> float:
     return 1 if target.path.startswith(page.url.path) or "attachment" in target.query else 0.15
 
 
-def alt(picture: BodyImage, page: Page) -> float:
+def alt_text(picture: BodyImage, page: Page) -> float:
     text = letters(picture.element.get("alt", "")[:300])
     if text in page.site_names:
         return 0.2
@@ -87,8 +87,8 @@ GRADERS: Graders[BodyImage] = {
     "position": position,
     "size": size,
     "labels": labels,
-    "link": link,
-    "alt": alt,
+    "link": link_target,
+    "alt": alt_text,
     "file_type": file_type,
 }
 

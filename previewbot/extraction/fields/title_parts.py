@@ -31,7 +31,7 @@ _GENERIC_WORDS = regex(
 )
 
 
-class Run(NamedTuple):
+class PartRange(NamedTuple):
     """A slice of a title's parts."""
 
     start: int
@@ -92,18 +92,18 @@ def _without_home(title: str, spans: Spans) -> Spans:
     return spans
 
 
-def _own_run(parts: list[str], page: Page) -> Run:
+def _own_run(parts: list[str], page: Page) -> PartRange:
     if not 1 < len(parts) <= MAX_PARTS:
-        return Run(0, len(parts))
+        return PartRange(0, len(parts))
     return _headline_among(parts, page) or _without(parts, page.site_names.__contains__) or _lesser_signs(parts, page)
 
 
-def _runs(parts: list[str]) -> dict[str, Run]:
-    runs = (Run(*pair) for pair in combinations(range(len(parts) + 1), 2))
+def _runs(parts: list[str]) -> dict[str, PartRange]:
+    runs = (PartRange(*pair) for pair in combinations(range(len(parts) + 1), 2))
     return {text: run for run in runs if (text := "".join(parts[run.start : run.stop]))}
 
 
-def _headline_among(parts: list[str], page: Page) -> Run | None:
+def _headline_among(parts: list[str], page: Page) -> PartRange | None:
     """The longest run of parts that a heading repeats."""
     runs = _runs(parts)
     for level in "h1", "h2":
@@ -120,11 +120,11 @@ def _headline_among(parts: list[str], page: Page) -> Run | None:
     return None
 
 
-def _chapter(parts: list[str], book: Run, page: Page) -> Run | None:
+def _chapter(parts: list[str], book: PartRange, page: Page) -> PartRange | None:
     """A manual or a wiki gives its h1 to the whole work. Then the rest of the title is the page's own."""
     if (book.start == 0) == (book.stop == len(parts)):
         return None
-    rest = Run(0, book.start) if book.start else Run(book.stop, len(parts))
+    rest = PartRange(0, book.start) if book.start else PartRange(book.stop, len(parts))
     name = "".join(parts[book.start : book.stop])
     own = parts[rest.start]
     headings = page.h1s + page.h2s
@@ -145,28 +145,28 @@ def _in_main(element: Element) -> bool:
     return next(element.iterancestors("main", "article"), None) is not None
 
 
-def _without_site_at_edges(parts: list[str], run: Run, page: Page) -> Run:
+def _without_site_at_edges(parts: list[str], run: PartRange, page: Page) -> PartRange:
     """A name in the middle of a headline is part of what it says."""
     for cut in range(run.start + 1, run.stop):
         if "".join(parts[cut : run.stop]) in page.site_names:
-            return Run(run.start, cut)
+            return PartRange(run.start, cut)
         if "".join(parts[run.start : cut]) in page.site_names:
-            return Run(cut, run.stop)
+            return PartRange(cut, run.stop)
     return run
 
 
-def _without(parts: list[str], is_name: Callable[[str], bool]) -> Run | None:
+def _without(parts: list[str], is_name: Callable[[str], bool]) -> PartRange | None:
     """A motto often follows the name, and goes with it."""
     for stop in range(1, len(parts)):
         if is_name("".join(parts[stop:])) or is_name(parts[stop]):
-            return Run(0, stop)
+            return PartRange(0, stop)
     for start in range(len(parts) - 1, 0, -1):
         if is_name("".join(parts[:start])):
-            return Run(start, len(parts))
+            return PartRange(start, len(parts))
     return None
 
 
-def _lesser_signs(parts: list[str], page: Page) -> Run:
+def _lesser_signs(parts: list[str], page: Page) -> PartRange:
     """For the page that declares no site name and whose headline is not simply an h1."""
     if run := _without(parts, lambda text: _is_site_name(text, page)):
         return run
@@ -177,13 +177,13 @@ def _lesser_signs(parts: list[str], page: Page) -> Run:
         return runs[max(repeated, key=len)]
     headings = page.h1s
     if any(each.letters == parts[-1] and page.is_masthead(each) for each in headings):
-        return Run(0, len(parts) - 1)
+        return PartRange(0, len(parts) - 1)
     # A heading may hold a kicker or a date besides the headline.
     heading = max((each.letters for each in headings), key=len, default="")
     rest = "".join(parts[:-1])
     if len(rest) >= 20 and rest in heading and parts[-1] not in heading:
-        return Run(0, len(parts) - 1)
-    return Run(0, len(parts))
+        return PartRange(0, len(parts) - 1)
+    return PartRange(0, len(parts))
 
 
 def _is_site_name(text: str, page: Page) -> bool:

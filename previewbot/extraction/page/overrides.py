@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from previewbot.extraction.page.patterns import PATTERNS
 
 
-class Change(NamedTuple):
+class RowChange(NamedTuple):
     """One row of a table, replaced, added (first, unless `before` names a row) or, with no path, removed."""
 
     table: str
@@ -21,8 +21,8 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Overrides:
-    rules: tuple[Change, ...] = ()
-    graders: tuple[Change, ...] = ()
+    rules: tuple[RowChange, ...] = ()
+    graders: tuple[RowChange, ...] = ()
     weights: tuple[tuple[str, str, float], ...] = ()  # Table, grader, weight.
     patterns: tuple[tuple[str, str], ...] = ()
 
@@ -31,7 +31,7 @@ class Overrides:
 
 
 def changed(
-    table: str, rows: Mapping[str, Callable[..., Any]], changes: tuple[Change, ...]
+    table: str, rows: Mapping[str, Callable[..., Any]], changes: tuple[RowChange, ...]
 ) -> Mapping[str, Callable[..., Any]]:
     """The rows of a table after a user's changes."""
     if not changes:

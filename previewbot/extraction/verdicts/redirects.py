@@ -33,7 +33,7 @@ _MARKETS = frozenset(
 )
 
 
-def to_consent(seen: Evidence) -> bool:
+def leads_to_consent(seen: Evidence) -> bool:
     asked, url = seen.redirected_from, seen.page.url
     if not asked or not url or _CONSENT_HOST.match(asked.host) or _CONSENT_PATH.search(asked.path):
         return False
@@ -53,14 +53,14 @@ def to_consent(seen: Evidence) -> bool:
     return all(on_topic) and bool(on_topic or by_path or by_caption) and not (seen.has_content or seen.has_article)
 
 
-def to_missing_page(seen: Evidence) -> bool:
+def leads_to_missing_page(seen: Evidence) -> bool:
     asked, url = seen.redirected_from, seen.page.url
     if not asked or not url or not _MISSING_PATH.fullmatch(url.path) or "404" in asked.path:
         return False
     return not seen.has_content
 
 
-def to_home(seen: Evidence) -> bool:
+def leads_to_home(seen: Evidence) -> bool:
     """Another site's short link may lead to a home page, and so may /en or /start."""
     asked, url = seen.redirected_from, seen.page.url
     if not asked or not url or not is_home(url._replace(query="")) or len(url.fragment) > 2:
@@ -75,7 +75,7 @@ def to_home(seen: Evidence) -> bool:
     return len(segments) > 1 and same_site(asked, url)
 
 
-def to_domain_market(seen: Evidence) -> bool:
+def leads_to_domain_market(seen: Evidence) -> bool:
     asked, url = seen.redirected_from, seen.page.url
     if not asked or not url or url.domain not in _MARKETS or asked.domain == url.domain:
         return False

@@ -25,7 +25,7 @@ _ACCOUNT_ADDRESS = regex(
 _PASSWORD_PATH = regex(r"(?i)/(?:site[-_]?)?(?:password|protected|locked)(?:[-_]\w+)?/?$")
 
 
-def by_redirect(seen: Evidence) -> bool:
+def sign_in_by_redirect(seen: Evidence) -> bool:
     asked, url = seen.redirected_from, seen.page.url
     if not asked or not url or _is_sign_in_address(asked):
         return False
@@ -38,12 +38,12 @@ def by_redirect(seen: Evidence) -> bool:
         return False
     if by_address or seen.carries_way_back or (_PASSWORD_PATH.search(url.path) and "passw" not in asked.path):
         return True
-    return not seen.has_article and (_is_titled(seen) or _is_only_a_form(seen))
+    return not seen.has_article and (_has_sign_in_title(seen) or _is_only_a_form(seen))
 
 
-def in_place(seen: Evidence) -> bool:
+def sign_in_in_place(seen: Evidence) -> bool:
     asked = seen.asked
-    if not asked or not seen.is_thin or not seen.inputs or _is_meant(asked) or seen.has_content:
+    if not asked or not seen.is_thin or not seen.inputs or _is_form_meant(asked) or seen.has_content:
         return False
     if "password" not in seen.inputs:
         return _asks_only_for_an_address(asked, seen)
@@ -54,21 +54,21 @@ def in_place(seen: Evidence) -> bool:
     if seen.page.is_home or _is_named_after_form(asked, seen) or seen.has_article or seen.is_authored:
         return False
     is_deep = "/" in asked.path.strip("/")
-    return _is_titled(seen) or (is_deep and seen.is_bare and not seen.page.h1s and _is_only_a_form(seen))
+    return _has_sign_in_title(seen) or (is_deep and seen.is_bare and not seen.page.h1s and _is_only_a_form(seen))
 
 
-def by_notice(seen: Evidence) -> bool:
+def sign_in_by_notice(seen: Evidence) -> bool:
     asked = seen.asked
     if not asked or not (claims.says_sign_in(seen) or _says_locked(seen)):
         return False
-    return not _is_meant(asked) and not _is_named_after_form(asked, seen)
+    return not _is_form_meant(asked) and not _is_named_after_form(asked, seen)
 
 
 def _says_locked(seen: Evidence) -> bool:
     return seen.is_bare and any(map(_LOCKED.begins, seen.statements[:2]))
 
 
-def _is_meant(asked: Url) -> bool:
+def _is_form_meant(asked: Url) -> bool:
     return _is_sign_in_address(asked) or bool(_ACCOUNT_ADDRESS.search(asked.path + asked.query))
 
 
@@ -76,7 +76,7 @@ def _asks_only_for_an_address(asked: Url, seen: Evidence) -> bool:
     """The first step of a form. A newsletter asks for the same, under another title."""
     if "email" not in seen.inputs or seen.page.is_home or not seen.is_bare or len(seen.paragraphs) > 1:
         return False
-    return _is_titled(seen) and not _is_named_after_form(asked, seen)
+    return _has_sign_in_title(seen) and not _is_named_after_form(asked, seen)
 
 
 def _is_named_after_form(asked: Url, seen: Evidence) -> bool:
@@ -96,8 +96,8 @@ def _is_first_step(seen: Evidence) -> bool:
     if seen.has_content or seen.has_article:
         return False
     if seen.carries_way_back:
-        return _is_titled(seen) or is_shell(seen)
-    if not _is_titled(seen) or next(seen.page.root.iter("pre", "code"), None) is not None:
+        return _has_sign_in_title(seen) or is_shell(seen)
+    if not _has_sign_in_title(seen) or next(seen.page.root.iter("pre", "code"), None) is not None:
         return False
     return "email" in seen.inputs or (bool(seen.inputs or seen.scripts) and not seen.paragraphs)
 
@@ -107,7 +107,7 @@ def _is_sign_in_address(url: Url) -> bool:
     return bool(_SIGN_IN_ADDRESS.search(subdomain + url.path))
 
 
-def _is_titled(seen: Evidence) -> bool:
+def _has_sign_in_title(seen: Evidence) -> bool:
     return any(len(caption) < 50 and _SIGN_IN.is_in(caption) for caption in seen.captions)
 
 
