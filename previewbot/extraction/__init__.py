@@ -1,15 +1,14 @@
 """HTML in; text fields, ranked asset candidates and a verdict out. No network and no Scrapy."""
 
-from previewbot.extraction.assets.icons import read_manifest
-from previewbot.extraction.assets.trackers import is_tracker
 from previewbot.extraction.extraction import extract
+from previewbot.extraction.fields.icons import read_manifest
+from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.oembed import read_oembed
-from previewbot.extraction.oembed_result import OEmbed
-from previewbot.extraction.page.extractors import preload_extruct
 from previewbot.extraction.page.parsing import as_utf8
-from previewbot.extraction.results import Answer, Candidate, Extraction, Manifest, Verdict
+from previewbot.extraction.page.structured import preload_extruct
+from previewbot.extraction.results import Answer, Candidate, Extraction, Manifest, OEmbed, Verdict
 from previewbot.extraction.tuning import Tuning
-from previewbot.extraction.verdicts.shells import is_a_name
+from previewbot.extraction.verdicts.evidence import is_a_name
 
 __all__ = [
     "Answer",

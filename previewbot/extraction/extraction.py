@@ -1,14 +1,9 @@
 """One page's extraction, field by field."""
 
-from previewbot.extraction.assets.colours import find_theme_color
-from previewbot.extraction.assets.embeds import find_embed
-from previewbot.extraction.assets.icons import find_icons, find_manifest_link, inline_manifest
-from previewbot.extraction.assets.images import find_images
-from previewbot.extraction.assets.videos import find_videos
 from previewbot.extraction.fields.authors import find_author
 from previewbot.extraction.fields.dates import find_published_at
 from previewbot.extraction.fields.descriptions import find_description
-from previewbot.extraction.fields.generic import is_generic
+from previewbot.extraction.fields.icons import find_icons, find_manifest_link, find_theme_color, inline_manifest
 from previewbot.extraction.fields.identity import (
     find_canonical_url,
     find_domain,
@@ -16,12 +11,13 @@ from previewbot.extraction.fields.identity import (
     find_site_name,
     find_type,
 )
+from previewbot.extraction.fields.images import find_images
 from previewbot.extraction.fields.prices import find_price
-from previewbot.extraction.fields.titles import find_title
+from previewbot.extraction.fields.titles import find_title, is_generic
+from previewbot.extraction.fields.videos import find_embed, find_videos
 from previewbot.extraction.oembed import find_oembed_link
-from previewbot.extraction.oembed_result import OEmbed
 from previewbot.extraction.page.page import Page
-from previewbot.extraction.results import Answer, Extraction
+from previewbot.extraction.results import Answer, Extraction, OEmbed
 from previewbot.extraction.tuning import Tuning
 from previewbot.extraction.verdicts.evidence import Evidence
 from previewbot.extraction.verdicts.forwarding import find_forward

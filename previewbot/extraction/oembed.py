@@ -1,16 +1,16 @@
-"""Providers' answers, reduced to text and URLs. Their HTML is never kept."""
+"""Providers' answers, in oEmbed or in a DOI agency's CSL JSON, reduced to text and URLs. Their HTML is never kept."""
 
 from typing import Any
 
 from lxml import etree
 
-from previewbot.extraction.csl import is_csl, read_csl
-from previewbot.extraction.oembed_result import OEmbed
 from previewbot.extraction.page.cleaning import clean_size, clean_text, clean_url, text_of
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.page import Page
 from previewbot.extraction.page.parsing import Element, as_utf8, json_object, parse
+from previewbot.extraction.results import OEmbed
 from previewbot.items import Embed, Video
+from previewbot.text import shorten
 from previewbot.urls import Url, parse_url
 
 MAX_HTML = 50_000
@@ -19,6 +19,13 @@ _HEADER_LINK = regex(r"<([^<>]*)>([^<]*)")
 _HANDLE = regex(r"^@| \(@[\w.-]+\)$")  # "@gull.example" and "Gull (@gull.example)"
 # What stands in a post's text for its picture or its link.
 _ATTACHMENT = regex(r"pic\.(?:twitter|x)\.com/\w+|https?://t\.co/\w+|\[image or embed\]")
+
+MAX_NAMES = 200  # Characters. A longer text would not be taken for names.
+
+# Crossref leaves the publisher's JATS markup in titles and abstracts.
+_HEADING = regex(r"<(?:jats:)?title>[^<]*</(?:jats:)?title>")
+_BLOCK_TAG = regex(r"</?(?:jats:)?(?:p|sec|br|list-item)\b[^<>]*>")
+_TAG = regex(r"</?[a-zA-Z][\w:-]*(?: [^<>=]*=[^<>]*)?/?>")
 
 
 def find_oembed_link(page: Page) -> str | None:
@@ -95,3 +102,42 @@ def _iframe(markup: Element, answer: dict[str, Any], base: Url | None) -> Embed 
     width = clean_size(answer.get("width")) or clean_size(frame.get("width"))
     height = clean_size(answer.get("height")) or clean_size(frame.get("height"))
     return Embed(str(url), width, height)
+
+
+def is_csl(answer: dict[str, Any]) -> bool:
+    return not answer.keys().isdisjoint(("DOI", "issued", "container-title"))
+
+
+def read_csl(work: dict[str, Any]) -> OEmbed:
+    authors = work.get("author")
+    names = map(_name, authors[:50] if isinstance(authors, list) else [])
+    return OEmbed(
+        title=_text(work.get("title")),
+        description=_text(work.get("abstract")),
+        author=shorten(", ".join(name for name in names if name), MAX_NAMES) or None,
+        site_name=_text(work.get("container-title")) or _text(work.get("publisher")),
+        published_at=_day(work.get("issued")) or _day(work.get("published-online")),
+    )
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, list) and value:  # Crossref lists some values that CSL has once.
+        value = value[0]
+    if not isinstance(value, str):
+        return None
+    return clean_text(_TAG.sub("", _BLOCK_TAG.sub(" ", _HEADING.sub(" ", value))))
+
+
+def _name(author: object) -> str | None:
+    if not isinstance(author, dict):
+        return None
+    parts = (_text(author.get(key)) for key in ("given", "dropping-particle", "non-dropping-particle", "family"))
+    return " ".join(part for part in parts if part) or _text(author.get("literal")) or _text(author.get("name"))
+
+
+def _day(date: object) -> str | None:
+    """A year or a month alone is not a date."""
+    match date:
+        case {"date-parts": [[int() | str() as year, int() | str() as month, int() | str() as day], *_]}:
+            return f"{year}-{month:0>2}-{day:0>2}"
+    return None

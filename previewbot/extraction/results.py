@@ -9,6 +9,18 @@ VerdictStatus = Literal["blocked", "login_required", "consent_wall", "not_found"
 
 
 @dataclass(frozen=True, slots=True)
+class OEmbed:
+    title: str | None = None
+    description: str | None = None
+    author: str | None = None
+    site_name: str | None = None
+    image: str | None = None
+    video: Video | None = None
+    embed: Embed | None = None
+    published_at: str | None = None  # As the provider wrote it.
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     """How the page arrived. Header names are in lower case; `asked` is the link's URL before any redirect."""
 

@@ -5,10 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar
 
 from previewbot.errors import UsageError
-from previewbot.extraction.assets import body_images, images, videos
-from previewbot.extraction.fields import authors, dates, descriptions, identity, prices, titles
-from previewbot.extraction.page.overrides import Overrides, RowChange, changed, load
-from previewbot.extraction.page.patterns import PATTERNS
+from previewbot.extraction.fields import authors, dates, descriptions, identity, images, prices, titles, videos
+from previewbot.extraction.page.overrides import PATTERNS, Overrides, RowChange, changed, load
 
 RULE_TABLES: Mapping[str, Mapping[str, Any]] = {
     "title": titles.TITLE,
@@ -22,7 +20,7 @@ RULE_TABLES: Mapping[str, Mapping[str, Any]] = {
     "type": identity.TYPE,
     "price": prices.PRICE,
 }
-GRADER_TABLES: Mapping[str, Mapping[str, Any]] = {"description": descriptions.GRADERS, "image": body_images.GRADERS}
+GRADER_TABLES: Mapping[str, Mapping[str, Any]] = {"description": descriptions.GRADERS, "image": images.GRADERS}
 MAX_WEIGHT = 100
 
 

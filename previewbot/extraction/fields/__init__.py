@@ -1,1 +1,1 @@
-"""The text of a preview: title, description, author, date and whose page it is."""
+"""The fields of a preview: a module for each, with its table of rules."""

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from previewbot.extraction.fields.names import BY_AT_START, names_in
+from previewbot.extraction.fields.authors import BY_AT_START, names_in
 from previewbot.extraction.fields.timestamps import find_day
-from previewbot.extraction.page.blocks import HEADINGS, Block, read_blocks
 from previewbot.extraction.page.cleaning import clean_prose, is_code, is_scaffold
-from previewbot.extraction.page.layout import Layout, label_of
+from previewbot.extraction.page.layout import HEADINGS, Block, Layout, label_of, read_blocks
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.page import Page
 from previewbot.extraction.page.rules import Graders, Rules, first_usable, json_ld, meta, oembed, ranked

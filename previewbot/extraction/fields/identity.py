@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from previewbot.addresses import looks_public
-from previewbot.extraction.fields.title_parts import site_in_title
+from previewbot.extraction.fields.titles import site_in_title
 from previewbot.extraction.page.cleaning import clean_text
-from previewbot.extraction.page.document import is_home
 from previewbot.extraction.page.lazy import regex
-from previewbot.extraction.page.page import Page
+from previewbot.extraction.page.page import Page, is_home
 from previewbot.extraction.page.rules import Rules, first_usable, json_ld, link, meta, oembed
 from previewbot.text import shorten
 from previewbot.urls import Url, same_site

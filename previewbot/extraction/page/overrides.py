@@ -7,7 +7,59 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from previewbot.extraction.page.patterns import PATTERNS
+# The word patterns that PREVIEW_PATTERNS can replace. All are searched in lower-case text.
+PATTERNS = {
+    # In a class or id: the page's own content.
+    "content": r"article|content|entry|post|story|main|text|body|prose|beitrag|artikel|inhalt",
+    # In a class or id: the summary that an editor wrote to stand above the text.
+    "lead": (
+        r"(?<![a-z])(?:lead|lede|dek|deck|perex|chapo|chapeau|ingress)(?![a-z])|intro|standfirst|summary|abstract"
+        r"|excerpt|teaser|sub-?(?:title|head|line)|vorspann|anriss|einleitung|entradilla|bajada|sommario"
+    ),
+    # In a class or id: what surrounds the content on every page of a site.
+    "furniture": (
+        r"(?<![a-z])(?:nav|ads?|tags|side|more|rail|cmp)(?![a-z])|navi(?:g|\b)|navbar|menu|sidebar|footer|breadcrumb"
+        r"|comment(?!ar[yi])|kommentar|disqus|respond|cookie|consent|gdpr|privacy|newsletter|subscri|signup|login"
+        r"|share|sharing|social|related|recommend|popular|trending|promo|sponsor|advert|werbung|outbrain|taboola"
+        r"|modal|(?<![a-z])popup|(?<!elementor-)(?<!article-)widget|pagination|pager|toolbar|off-?canvas|dropdown|site-header|topbar"
+        r"|author-?(?:box|bio|info)|about-?(?:the-)?author|disclaimer|browser"
+        r"|(?:country|region|locale|language|currency)[-_]?(?:select|switch|picker|chooser)"
+    ),
+    # In a class or id: small print within the content.
+    "small_print": (
+        r"caption|credit|copyright|byline|author|(?<![a-z])(?:meta|date|time|note|info|source)(?![a-z])|postmeta|bildunter"
+        r"|disclosure|affiliate|notice|alert|warning|error|hinweis|legend|hatnote|dablink|coordinates|sitesub|mbox"
+    ),
+    # In a paragraph: what sites say whatever the page is about.
+    "boilerplate": (
+        r"(?:use[sd]?|using|verwende[nt]|nutz(?:t|en)|utilis\w+|utiliz\w+|usa\w*|gebruik\w*|accept) (?:\w+ ){0,3}cookie"
+        r"|(?:enable|activate|turn on|requires?|aktivier\w+|activ\w+) (?:\w+ ){0,2}javascript"
+        r"|javascript (?:\w+ ){0,5}(?:disabled|enabled|required|aktivier|deaktivier|désactivé)|your browser|ihr browser"
+        r"|all rights reserved|alle rechte vorbehalten|tous droits réservés|derechos reservados|©|affiliate.?link"
+        r"|privacy policy|datenschutzerklärung|(?:our|unsere[nm]?|notre) newsletter|ad.?blocker"
+        r"|^(?:posted|published|updated|filed under|veröffentlicht|publié|publicado|geschrieben) "
+        r"|(?:photo|foto|image|bild|credit|quelle)s?: |getty images|\((?:dpa|ap photo|photo|foto)\b.{0,40}\)$"
+        r"|(?:select|choose|change|confirm) (?:your|a|another) (?:country|region|location|language|currency)"
+        r"|(?:looks like|seems|appears)(?: that)? you(?:.re| are) (?:in|visiting|browsing|located)"
+        r"|(?:land|sprache) (?:aus)?wählen"
+        r"|wählen sie ihr(?: land|e region)|(?:choisissez|sélectionnez) votre pays|(?:selecciona|elige) tu país"
+        r"|выберите (?:ваш |свой )?(?:город|регион)|your (?:shopping )?(?:cart|basket|bag) is (?:currently )?empty"
+        r"|forgot(?:ten)? (?:your )?password|(?:already|don.t|do not) have an? (?:\S+ ){0,6}account"
+        r"|^for other uses|^not to be confused with|^this article is about |post was last modified"
+        r"|this entry was posted|dieser (?:beitrag|eintrag) wurde"
+    ),
+    # In the class or id of a picture or of what wraps it: the picture that leads the page.
+    "lead_image": (
+        r"feature|hero|(?<![a-z])lead|post-?(?:image|thumb)|cover|aufmacher|opener|titelbild"
+        r"|(?:main|top|title|header|article|primary|entry|product)[-_]*(?:image|img|photo|media|picture|visual|thumb)"
+    ),
+    # In the class, id or file name of a picture: never a preview.
+    "furniture_image": (
+        r"logo|avatar|(?<![a-z])(?:fav)?icons?(?![a-z])|sprite|emoji|smiley|smilie|spacer|spinner|captcha"
+        r"|(?<![a-z])(?:blank|pixel|loading|loader|badge|button|btn|rss|transparent|dummy|ads?|1x1)(?![a-z0-9])"
+        r"|placeholder[^ ]*\.[a-z]{3,4}$"
+    ),
+}
 
 
 class RowChange(NamedTuple):

@@ -1,15 +1,237 @@
 """One parsed page, as rules see it. Each view is worked out on first use, so an unwanted field costs nothing."""
 
-from previewbot.extraction.oembed_result import OEmbed
-from previewbot.extraction.page.blocks import Block, read_blocks
-from previewbot.extraction.page.headings import Outline
-from previewbot.extraction.page.layout import Layout
-from previewbot.extraction.page.lazy import once
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from previewbot.extraction.page.cleaning import clean_text, clean_url, letters, text_of
+from previewbot.extraction.page.layout import Block, Layout, read_blocks
+from previewbot.extraction.page.lazy import once, regex
 from previewbot.extraction.page.overrides import Overrides
-from previewbot.extraction.page.site_names import signatures
-from previewbot.extraction.page.structured import PRODUCT_TYPES, product_around, types_of
+from previewbot.extraction.page.parsing import Element, as_utf8, parse
+from previewbot.extraction.page.structured import (
+    PRODUCT_TYPES,
+    LinkedData,
+    aliased_open_graph,
+    product_around,
+    types_of,
+)
 from previewbot.extraction.page.vicinity import Vicinity
-from previewbot.extraction.results import Answer
+from previewbot.extraction.results import Answer, OEmbed
+from previewbot.urls import Url, parse_url
+
+MAX_TAGS = 20_000  # Of <meta>, <link> and their like, wherever they stand.
+
+_LANGUAGES = "ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hr|hu|it|ja|jp|ko|lt|lv|nl|no|pl|pt|ro|ru|sk|sl|sv|th|tr|uk|us|vi|zh"
+_HOME_PATH = regex(
+    rf"(?i)/(?:(?:{_LANGUAGES})(?:[-_][a-z]{{2}})?(?:/|$))?(?:(?:index|default|home)(?:\.[a-z]{{3,5}})?/?)?"
+)
+_HOME_QUERY = regex(r"\??(?:(?:utm_\w+|ref|source|fbclid|gclid|lang|hl|locale|from)=[^&]*(?:&|$))*")
+
+MAX_HEADINGS = 12  # Of each level.
+
+_MASTHEAD = regex(r"(?i)logo|brand|(?:site|blog)[-_]?(?:title|name|description)|(?:menu|nav|navbar|book|wiki)[-_]title")
+
+# Labels under which others register: example.co.uk, example.github.io. The public suffix list would be exact, but
+# takes longer to load than a hundred pages take to read.
+_SHARED_LABELS = frozenset("co com org net gov gv go ac edu or ne wordpress blogspot github substack".split())  # noqa: SIM905
+_FEED_TITLE_END = regex(r" [»|:–-] .*| \(?(?:RSS|Atom|Feed)\b.*")
+
+
+def is_home(url: Url) -> bool:
+    """`/`, `/index.html` and `/en/` are the home page; `/?p=12` is not."""
+    return bool(_HOME_PATH.fullmatch(url.path) and _HOME_QUERY.fullmatch(url.query))
+
+
+def _is_cut_short(tag: Element) -> bool:
+    """An unescaped quotation mark ends the content, and the parser takes the remaining words for attributes."""
+    names = tag.keys()
+    return len(names) > 2 and any(name[0].isalnum() and name.endswith(('"', "'")) for name in names)
+
+
+class Document:
+    def __init__(self, html: str | bytes, url: str, answer: Answer | None = None, oembed: OEmbed | None = None) -> None:
+        self.url = parse_url(url)
+        self.answer = answer
+        self.oembed = oembed or OEmbed()
+        self.source = as_utf8(html, answer.headers.get("content-type") if answer else None)
+        self.root = parse(self.source)
+        self.tags: dict[str, list[Element]] = {
+            tag: [] for tag in ("meta", "link", "script", "base", "title", "h1", "h2")
+        }
+        for element in islice(self.root.iter(*self.tags), MAX_TAGS):
+            self.tags[element.tag].append(element)
+        self._resolved: dict[str, Url | None] = {url: self.url} if self.url else {}
+
+    def meta(self, *keys: str) -> list[str]:
+        """The contents of the meta tags with these lower-case names, in the order of the names."""
+        by_key = self._meta_by_key
+        found: list[str] = []
+        for key in keys:
+            if key in by_key:
+                found += by_key[key]
+        return found
+
+    def metas_under(self, key: str) -> list[tuple[str, str]]:
+        """The (name, content) of a tag and its details. Only their order ties an og:image:alt to its og:image."""
+        by_key = self._meta_by_key
+        if key in by_key or f"{key}:url" in by_key or f"{key}:secure_url" in by_key:
+            return [pair for pair in self._metas if pair[0].startswith(key)]
+        return []
+
+    def http_equiv(self, name: str) -> list[Element]:
+        """The meta tags that stand for this lower-case header."""
+        return [tag for tag in self._http_equivs if tag.get("http-equiv").strip().lower() == name]
+
+    def links(self, rel: str) -> list[Element]:
+        """The <link> elements that have this word in their `rel`."""
+        return self._links_by_rel.get(rel, [])
+
+    def resolve(self, value: object) -> Url | None:
+        """An absolute http(s) URL, or None."""
+        if not isinstance(value, str):
+            return None
+        if value not in self._resolved:  # Pages name their own URL and their picture several times.
+            self._resolved[value] = clean_url(value, self._base)
+        return self._resolved[value]
+
+    @once
+    def _metas(self) -> list[tuple[str, str]]:
+        found = []
+        for tag in self.tags["meta"]:
+            content = tag.get(b"content") or tag.get(b"value")
+            if not content:
+                continue
+            name = tag.get(b"name")
+            key = tag.get(b"property")
+            if (key or name or "").endswith(("title", "description")) and _is_cut_short(tag):
+                continue
+            if key and " " in key:
+                found += [(each, content) for each in key.lower().split()[:4]]
+            elif key:
+                found.append((key.lower(), content))
+            if name and name != key:
+                found.append((name.strip().lower(), content))
+        if "og:title" not in dict(found):
+            found += aliased_open_graph(self.root)
+        return found
+
+    @once
+    def linked_data(self) -> LinkedData:
+        return LinkedData(script for script in self.tags["script"] if "ld+json" in (script.get("type") or "").lower())
+
+    @once
+    def is_home(self) -> bool:
+        return self.url is not None and is_home(self.url)
+
+    @once
+    def language(self) -> str:
+        """The root element's tag, in lower case and unchecked."""
+        return str(self.root.get("lang", "")[:20].lower())
+
+    @once
+    def title(self) -> str | None:
+        """The text of the <title> element. Inline SVG has one too."""
+        own = (title for title in self.tags["title"][:50] if next(title.iterancestors("svg", "math"), None) is None)
+        return next(filter(None, (clean_text(title.text) for title in own)), None)
+
+    @once
+    def _meta_by_key(self) -> dict[str, list[str]]:
+        by_key: dict[str, list[str]] = {}
+        for key, content in self._metas:
+            by_key.setdefault(key, []).append(content)
+        return by_key
+
+    @once
+    def _http_equivs(self) -> list[Element]:
+        return [tag for tag in self.tags["meta"] if tag.get(b"http-equiv")]
+
+    @once
+    def _links_by_rel(self) -> dict[str, list[Element]]:
+        by_rel: dict[str, list[Element]] = {}
+        for link in self.tags["link"]:
+            if (rel := link.get(b"rel")) and rel != "stylesheet":
+                for word in set(rel.lower().split()):
+                    by_rel.setdefault(word, []).append(link)
+        return by_rel
+
+    @once
+    def _base(self) -> Url | None:
+        href = next((base.get("href") for base in self.tags["base"] if base.get("href") is not None), None)
+        return clean_url(href, self.url) or self.url
+
+
+class Heading(NamedTuple):
+    element: Element
+    text: str
+    letters: str
+
+
+def heading(element: Element) -> Heading:
+    text = text_of(element, 30)[:400]
+    return Heading(element, text, letters(text))
+
+
+class Outline(Document):
+    """A document with its headings, told apart from the site's name."""
+
+    @once
+    def site_names(self) -> frozenset[str]:
+        """The `letters` of what the site calls itself, and of its host with and without the suffix."""
+        return declared_names(self)
+
+    @once
+    def h1s(self) -> list[Heading]:
+        return [heading(element) for element in self.tags["h1"][:MAX_HEADINGS]]
+
+    @once
+    def h2s(self) -> list[Heading]:
+        return [heading(element) for element in self.tags["h2"][:MAX_HEADINGS]]
+
+    def is_masthead(self, found: Heading) -> bool:
+        """Many themes give the h1 to the site's name, as a link to the home page."""
+        if found.letters in self.site_names:
+            return True
+        element, parent = found.element, found.element.getparent()
+        if _MASTHEAD.search(
+            " ".join(each.get(name, "")[:100] for each in (element, parent) for name in ("class", "id"))
+        ):
+            return True
+        link = parent if parent.tag == "a" else element.find("a")
+        target = self.resolve(link.get("href")) if link is not None else None
+        return target is not None and target.path == "/" and not target.query
+
+    @once
+    def headline(self) -> Element | None:
+        """The heading that repeats most of the title, else the first h1 that is not the masthead."""
+        titles = [letters(clean_text(title) or "") for title in (*self.meta("og:title")[:1], self.title)]
+
+        def repeated(headings: list[Heading]) -> list[Heading]:
+            found = [each for each in headings if any(_repeats(each.letters, title) for title in titles)]
+            return [each for each in found if not self.is_masthead(each)]
+
+        if not (found := repeated(self.h1s)):
+            own = [each for each in self.h1s if each.letters and not self.is_masthead(each)]
+            # Titles are often reworded for search engines, while a sticky bar or a teaser repeats them to the letter.
+            found = (
+                [each for each in own if _shares_words(each.text, titles)][:1]
+                or repeated(self.h2s)
+                or repeated([heading(element) for element in islice(self.root.iter("h3", "h4"), 2 * MAX_HEADINGS)])
+                or own[:1]
+            )
+        return max(found, key=lambda each: len(each.letters)).element if found else None
+
+
+def _shares_words(text: str, titles: list[str]) -> bool:
+    words = [word for word in map(letters, text.split()) if len(word) > 3]
+    shared = sum(any(word in title for title in titles) for word in words)
+    return len(words) > 3 and 2 <= shared < len(words)
+
+
+def _repeats(text: str, title: str) -> bool:
+    if len(text) > len(title):
+        return len(title) >= 12 and title in text
+    return len(text) >= max(3, min(len(title) // 4, 15)) and text in title
 
 
 class Page(Outline):
@@ -56,3 +278,37 @@ class Page(Outline):
         if anchor is None:
             anchor = next((block.element for block in self.blocks if block.is_paragraph), self.root.find("body"))
         return Vicinity(self.root if anchor is None else anchor)
+
+
+def declared_names(page: Document) -> frozenset[str]:
+    """What the site's tags call it, and its host with and without the suffix."""
+    declared = page.meta("og:site_name", "application-name", "apple-mobile-web-app-title", "citation_journal_title")[
+        :10
+    ]
+    names = [clean_text(name) for name in (*declared, page.oembed.site_name)]
+    if page.url:
+        labels = page.url.domain.split(".")
+        own = -3 if len(labels) > 2 and labels[-2] in _SHARED_LABELS else max(-2, -len(labels))
+        names += [page.url.host, page.url.domain, ".".join(labels[own:]), labels[own], ".".join(labels[:-1])]
+    return frozenset(letters(name) for name in names if name) - {""}
+
+
+def signatures(page: Document) -> frozenset[str]:
+    return frozenset(letters(name[:200]) for name in _signatures(page) if name)
+
+
+def _signatures(page: Document) -> Iterator[str]:
+    data = page.linked_data
+    for node in data.of_type("website", "organization", "newsmediaorganization")[:5]:
+        yield from data.texts(node, "name")
+    for node in data.subjects[:2]:
+        yield from data.texts(node, "publisher")
+    yield from page.meta("publisher", "dc.publisher", "copyright", "twitter:site")[:10]
+    for link in page.links("alternate")[:1] + page.links("search")[:1]:
+        if "xml" in link.get("type", "") and "oembed" not in link.get("type", ""):
+            yield _FEED_TITLE_END.sub("", link.get("title", "")[:200])
+    homes = ("/", "/index.html", "/index.php", *((page.url.origin, f"{page.url.origin}/") if page.url else ()))
+    links = (link for link in islice(page.root.iter("a"), 60) if link.get("href") in homes)
+    for link in islice(links, 3):
+        yield from (text_of(link, 10), link.get("title", ""))
+        yield from (image.get("alt", "").removesuffix("Logo").removesuffix("logo") for image in link.findall("img"))

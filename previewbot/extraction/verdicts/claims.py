@@ -7,12 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from previewbot.extraction.fields.title_parts import title_parts
+from previewbot.extraction.fields.titles import title_parts
 from previewbot.extraction.page.cleaning import letters
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.phrases import Phrases, plain
-from previewbot.extraction.verdicts.evidence import APOLOGY, Evidence, gist, sentences
-from previewbot.extraction.verdicts.shells import has_empty_mount_point
+from previewbot.extraction.verdicts.evidence import APOLOGY, Evidence, gist, has_empty_mount_point, sentences
 
 MAX_SENTENCE = 130  # Characters.
 MAX_LINES = 12

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import parse_qsl, unquote
 
-from previewbot.extraction.assets.trackers import is_tracker
+from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.page.cleaning import clean_size, letters
-from previewbot.extraction.page.document import is_home
 from previewbot.extraction.page.layout import is_hidden
 from previewbot.extraction.page.lazy import regex
-from previewbot.extraction.page.page import Page
+from previewbot.extraction.page.page import Page, is_home
 from previewbot.extraction.page.parsing import Element
 from previewbot.extraction.phrases import Phrases, plain
 from previewbot.extraction.results import Verdict

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from previewbot.extraction.results import Verdict, VerdictStatus
-from previewbot.extraction.verdicts import challenges, claims, dead_ends, notices, redirects, sign_in
-from previewbot.extraction.verdicts.evidence import Evidence
-from previewbot.extraction.verdicts.shells import has_empty_mount_point, is_shell
+from previewbot.extraction.verdicts import claims, dead_ends, notices, walls
+from previewbot.extraction.verdicts.evidence import Evidence, has_empty_mount_point, is_shell
 
 Test = Callable[[Evidence], bool]
 
@@ -67,19 +66,19 @@ SIGNALS = (
     challenge("Imperva", lone_mark("_incapsula_resource")),
     challenge("Kasada", lone_mark("window.kpsdk")),
     challenge("Sucuri", mark("sucuri_cloudproxy_js")),
-    Signal("blocked", "The site answered with Akamai's access-denied page.", challenges.akamai_refusal),
-    Signal("blocked", "The page is titled as a bot check and has no content.", challenges.challenge_title),
-    Signal("blocked", "The page only asks the visitor to prove to be human.", challenges.challenge_text),
-    Signal("blocked", "The page is a gate that only its own script opens.", challenges.script_gate),
+    Signal("blocked", "The site answered with Akamai's access-denied page.", walls.akamai_refusal),
+    Signal("blocked", "The page is titled as a bot check and has no content.", walls.challenge_title),
+    Signal("blocked", "The page only asks the visitor to prove to be human.", walls.challenge_text),
+    Signal("blocked", "The page is a gate that only its own script opens.", walls.script_gate),
     Signal("blocked", "The page refuses visitors from this country.", notices.refuses_region),
     Signal("blocked", "The page only refuses the browser as unsupported.", notices.refuses_browser),
-    Signal("consent_wall", "The link redirected to a consent page.", redirects.leads_to_consent),
+    Signal("consent_wall", "The link redirected to a consent page.", dead_ends.leads_to_consent),
     Signal("consent_wall", "The page only asks for the visitor's age.", notices.asks_age),
-    Signal("login_required", "The link redirected to a sign-in form.", sign_in.sign_in_by_redirect),
-    Signal("login_required", "The link was answered with only a sign-in or password form.", sign_in.sign_in_in_place),
-    Signal("login_required", "The page only says that one must sign in to see it.", sign_in.sign_in_by_notice),
+    Signal("login_required", "The link redirected to a sign-in form.", walls.sign_in_by_redirect),
+    Signal("login_required", "The link was answered with only a sign-in or password form.", walls.sign_in_in_place),
+    Signal("login_required", "The page only says that one must sign in to see it.", walls.sign_in_by_notice),
     Signal("blocked", "The page only says that access is refused.", notices.refuses_access),
-    Signal("parked", "The link redirected to the domain's listing at a marketplace.", redirects.leads_to_domain_market),
+    Signal("parked", "The link redirected to the domain's listing at a marketplace.", dead_ends.leads_to_domain_market),
     Signal("parked", "The page says that the domain is parked or for sale.", dead_ends.says_for_sale),
     Signal("parked", "The page loads a domain parking service's script.", _PARKING),
     Signal("parked", "The page only forwards to a parking service's lander.", lone_mark('location.href="/lander')),
@@ -92,8 +91,8 @@ SIGNALS = (
     Signal("unavailable", "The page only says that the site does not work today.", claims.says_down),
     Signal("not_found", "The page only says that what was asked for is not there.", claims.says_gone),
     Signal("unavailable", "The answer is empty or has no markup.", notices.has_no_markup),
-    Signal("not_found", "The link redirected to the site's not-found page.", redirects.leads_to_missing_page),
-    Signal("not_found", "The deep link was redirected to the site's home page.", redirects.leads_to_home),
+    Signal("not_found", "The link redirected to the site's not-found page.", dead_ends.leads_to_missing_page),
+    Signal("not_found", "The deep link was redirected to the site's home page.", dead_ends.leads_to_home),
     Signal("needs_js", "The page is a script shell with no preview of its own.", is_shell),
 )
 

@@ -1,14 +1,15 @@
-"""The videos that a page declares. None of them is fetched."""
+"""The videos that a page declares, and the iframe that plays or shows it. None of them is fetched."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from previewbot.addresses import looks_public
 from previewbot.extraction.page.cleaning import clean_size
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.page import Page
 from previewbot.extraction.page.rules import Rules, rules_for
 from previewbot.extraction.page.structured import types_of
-from previewbot.items import Video
+from previewbot.items import Embed, Video
 
 Claim = dict[str, Any]  # url, and any of type, width, height and kind, as the page wrote them.
 
@@ -100,3 +101,28 @@ def video_of(claim: Claim, page: Page) -> Video | None:
         is_file = claim.get("kind") == "file" or url.path.lower().endswith(_FILE_ENDINGS)
     width, height = clean_size(claim.get("width")), clean_size(claim.get("height"))
     return Video(str(url), "file" if is_file else "embed", media_type or None, width, height)
+
+
+def linked_player(page: Page) -> Iterator[Claim]:
+    """The player of what the page is about, not of a video that illustrates it."""
+    for node in page.linked_data.subjects[:1]:
+        yield {"url": node.get("embedUrl"), "width": node.get("width"), "height": node.get("height")}
+
+
+def oembed_player(page: Page) -> Iterator[Claim]:
+    if embed := page.oembed.embed:
+        yield {"url": embed.url, "width": embed.width, "height": embed.height}
+
+
+EMBED = (oembed_player, twitter, open_graph, linked_player)
+
+
+def find_embed(page: Page) -> Embed | None:
+    for read in EMBED:
+        for claim in read(page):
+            player = video_of(claim, page)
+            url = page.resolve(player.url) if player and player.kind == "embed" else None
+            # A reader's browser will open it, inside the reader's network.
+            if player and url and looks_public(url.host) and not url.userinfo:
+                return Embed(player.url, player.width, player.height)
+    return None

@@ -1,9 +1,8 @@
-"""The icons that a page or its manifest names."""
+"""The icons and the theme colour that a page or its manifest names."""
 
 from contextlib import suppress
 
-from previewbot.extraction.assets.colours import css_colour, is_for_dark_mode
-from previewbot.extraction.assets.trackers import is_tracker
+from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.page.cleaning import MAX_URL, clean_url
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.page import Page
@@ -16,6 +15,8 @@ MAX_ICONS = 30
 
 _SIZE = regex(r"([0-9]{1,5})[x×]([0-9]{1,5})")
 _INLINE = regex(r"(?i)data:image/[^,]+,.")
+
+_HEX = regex(r"#?([0-9a-f]{6})|#([0-9a-f]{3})")
 
 
 def find_icons(page: Page) -> list[Candidate]:
@@ -76,3 +77,33 @@ def _icon(href: str, url: Url | None, source: str, sizes: object, media_type: ob
         return None
     sides = [max(map(int, pair)) for pair in _SIZE.findall(sizes.lower())] if isinstance(sizes, str) else []
     return Candidate(address, source, side=max(sides, default=0) or None, scalable=scalable or "svg" in str(media_type))
+
+
+def find_theme_color(page: Page) -> str | None:
+    """The light variant, if there are two."""
+    contents = page.meta("theme-color")
+    if len(contents) > 1:
+        tags = [tag for tag in page.tags["meta"] if "theme-color" in f"{tag.get('name')} {tag.get('property')}".lower()]
+        contents = [tag.get("content") for tag in sorted(tags, key=is_for_dark_mode)]
+    return next(filter(None, map(css_colour, contents[:20])), None)
+
+
+def is_for_dark_mode(tag: Element) -> bool:
+    media = tag.get("media", "").lower()
+    return "dark" in media and "not" not in media
+
+
+def css_colour(value: object) -> str | None:
+    """None for what is not a colour by itself: `transparent`, `currentcolor`, `var(--brand)`."""
+    if not isinstance(value, str) or len(value) > 100:
+        return None
+    text = value.strip().rstrip(";").lower()
+    if digits := _HEX.fullmatch(text):
+        return "#" + (digits[1] or "".join(digit * 2 for digit in digits[2]))
+    from coloraide import Color  # Slow to import, and nearly every page writes its colour in hex.
+
+    try:
+        colour = Color(text)
+        return colour.convert("srgb").to_string(hex=True, alpha=False, fit="clip") if colour.alpha() else None
+    except (ValueError, ArithmeticError):
+        return None

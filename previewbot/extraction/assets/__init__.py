@@ -1,1 +1,0 @@
-"""The pictures, icons, videos and colour that a page names."""
