@@ -17,10 +17,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageChops, ImageDraw
 
 from previewbot.media.colours import screenshot_colour
-from previewbot.media.jpeg import first_pass
-from previewbot.media.kinds import file_name, kind_of
-from previewbot.media.pdf import pdf_title
-from previewbot.media.pictures import measure
+from previewbot.media.kinds import file_name, kind_of, pdf_title
+from previewbot.media.pictures import first_pass, measure
 from previewbot.net.body import Body
 from previewbot.workers.process import OUT_OF_MEMORY, pack, read_pickles
 from previewbot.workers.worker import MEMORY_BYTES

@@ -15,7 +15,7 @@ from previewbot.engine.oembed import OEmbeds
 from previewbot.engine.parser import Parser
 from previewbot.engine.visit import Page, Visit
 from previewbot.items import COPIED_KEYS, Favicon, Image, Preview
-from previewbot.media.rgb import is_white
+from previewbot.media.colours import is_white
 from previewbot.net.failures import FetchError
 from previewbot.options import Options
 from previewbot.workers.jobs import read_screenshot

@@ -10,13 +10,11 @@ import io
 import math
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from statistics import fmean
 from typing import TYPE_CHECKING, cast
-
-from previewbot.media.rgb import as_hex, is_white
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -133,3 +131,11 @@ def _is_flat(parts: Iterable[Image.Image]) -> bool:
     channels = [list(chain(*ranges)) for ranges in zip(*extremes, strict=True)]
     transparent = max(channels[3]) == 0
     return transparent or all(max(values) - min(values) <= _NOISE for values in channels)
+
+
+def is_white(rgb: Sequence[int]) -> bool:
+    return min(rgb) > 240
+
+
+def as_hex(rgb: Sequence[int]) -> str:
+    return "#" + bytes(min(part, 255) for part in rgb[:3]).hex()

@@ -1,11 +1,16 @@
-"""What a link's answer is, by its first bytes and its Content-Type, and what it is called."""
+"""What a file says of itself, without being decoded: its kind, format, size, name and title."""
 
+import html
 import re
+import struct
+from collections.abc import Callable
+from contextlib import closing, suppress
 from email.message import Message
 from typing import Literal
 from urllib.parse import unquote
 
 from previewbot.items import ImageFormat
+from previewbot.text import one_line
 
 Kind = Literal["page", "image", "video", "audio", "document", "file"]
 SNIFF_BYTES = 1024
@@ -39,6 +44,17 @@ _TYPES: dict[str, Kind] = {
 }
 _FAMILIES: dict[str, Kind] = {"image": "image", "video": "video", "audio": "audio"}
 _VAGUE_TYPES = (None, "application/octet-stream", "binary/octet-stream", "application/unknown", "*/*")
+
+Size = tuple[int, int]
+SIDEWAYS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
+
+_XMP_TITLE = re.compile(rb"<dc:title>\s*<rdf:Alt>\s*<rdf:li[^>]{0,100}>([^<]{1,2000})")
+# What authoring tools write when nobody gave a title.
+_PLACEHOLDER = re.compile(
+    r"(untitled|unknown|no title|title|document|slide|powerpoint presentation|ohne titel|sans titre)[\s\d-]*"
+    r"|microsoft (word|powerpoint) - .*|.*\.(pdf|docx?|pptx?|xlsx?|odt|rtf|dvi|tex|indd|qxd|e?ps)",
+    re.I,
+)
 
 
 def media_type(header: str | None) -> str | None:
@@ -79,3 +95,54 @@ def file_name(disposition: str | None, path: str) -> str:
     message["Content-Disposition"] = re.sub(r'(?i)filename=("[^"]*"|[^;]*)', "", text) if "*=" in text else text
     named = unquote(message.get_filename() or "").replace("\\", "/").rpartition("/")[2]
     return named or unquote(path.rstrip("/").rpartition("/")[2])
+
+
+def _png_size(data: bytes) -> Size:
+    return struct.unpack_from(">II", data, 16)
+
+
+def _gif_size(data: bytes) -> Size:
+    return struct.unpack_from("<HH", data, 6)
+
+
+def _webp_size(data: bytes) -> Size:
+    if data[12:16] == b"VP8X":
+        return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
+    if data[12:16] == b"VP8L":
+        bits = int.from_bytes(data[21:25], "little")
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    width, height = struct.unpack_from("<HH", data, 26)
+    return width & 0x3FFF, height & 0x3FFF
+
+
+def _avif_size(data: bytes) -> Size:
+    """The largest `ispe` box is the picture; the others are its tiles and thumbnails."""
+    head = data.partition(b"mdat")[0]
+    width, height = max(struct.unpack_from(">II", box, 4) for box in head.split(b"ispe", 1000)[1:])
+    turned = b"irot" in head and head.partition(b"irot")[2][0] % 2
+    return (height, width) if turned else (width, height)
+
+
+def _ico_size(data: bytes) -> Size:
+    return max((data[at] or 256, data[at + 1] or 256) for at in range(6, 6 + 16 * data[4], 16))
+
+
+SIZE_READERS: dict[str, Callable[[bytes], Size]] = {
+    "png": _png_size,
+    "gif": _gif_size,
+    "webp": _webp_size,
+    "avif": _avif_size,
+    "ico": _ico_size,
+}
+
+
+def pdf_title(data: bytes) -> str | None:
+    import pypdfium2  # Only a worker that meets a PDF needs it.
+
+    titles = []
+    with suppress(pypdfium2.PdfiumError, ValueError), closing(pypdfium2.PdfDocument(data)) as document:
+        titles.append(document.get_metadata_value("Title"))
+    # XMP is stored as plain text, so it can be read in a file that was cut or is locked.
+    if match := _XMP_TITLE.search(data):
+        titles.append(html.unescape(match[1].decode(errors="replace")))
+    return next((title for title in map(one_line, titles) if title and not _PLACEHOLDER.fullmatch(title)), None)

@@ -3,14 +3,13 @@
 import importlib
 import io
 import mmap
+import re
 import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
 from previewbot.items import MAX_SIDE, ImageFormat, Thumbnail
-from previewbot.media.headers import SIDEWAYS, SIZE_READERS
-from previewbot.media.jpeg import first_pass
-from previewbot.media.kinds import image_format
+from previewbot.media.kinds import SIDEWAYS, SIZE_READERS, image_format
 from previewbot.media.paths import Box, copy_path
 
 _DECODING_BYTES = 400 * 2**20  # Below the cap on a worker.
@@ -18,6 +17,11 @@ _ORIENTATION = 0x0112  # The EXIF tag.
 _WEBP_EXIF = 0x08  # The flag in its header.
 
 Thumbnails = tuple[tuple[Thumbnail, bytes], ...]
+
+_PROGRESSIVE_FRAME, _SCAN = 0xC2, 0xDA
+_OTHER_FRAMES = (0xC0, 0xC1, 0xC3)
+_MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.S)  # One that has a length.
+_MOST_SEGMENTS = 200
 
 
 class Picture(NamedTuple):
@@ -138,3 +142,24 @@ def _may_be_blank(found: ImageFormat, file_size: int, pixels: int) -> bool:
     """A blank picture packs into next to nothing, so a large file need not be decoded to know that it is not."""
     pixels_per_byte = 30 if found == "jpeg" else 150
     return found == "bmp" or file_size < 4096 + pixels // pixels_per_byte
+
+
+def first_pass(data: bytes) -> bytes:
+    """The file without its later passes, or as it is if it has none."""
+    at = 2
+    missing = None  # The colour components whose means have not come yet.
+    for _ in range(_MOST_SEGMENTS):
+        marker = _MARKER.search(data, at)
+        if not marker or marker[1][0] in _OTHER_FRAMES:
+            break
+        kind = marker[1][0]
+        at = marker.start(2) + max(2, int.from_bytes(marker[2]))
+        segment = data[marker.end() : at]
+        if kind == _PROGRESSIVE_FRAME:
+            missing = set(segment[6::3])
+        elif kind == _SCAN and missing is not None and len(segment) >= 6:
+            if not missing:
+                return data[: marker.start()] + b"\xff\xd9"
+            if segment[-3] == 0:  # The scan starts at the first coefficient.
+                missing -= set(segment[1:-3:2])
+    return data

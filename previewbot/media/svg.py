@@ -9,8 +9,8 @@ from typing import Any, cast
 from lxml import etree
 from PIL import Image, ImageColor, ImageDraw
 
+from previewbot.media.colours import as_hex, is_white
 from previewbot.media.outlines import Polygon, Transform, numbers, outlines, with_transforms
-from previewbot.media.rgb import as_hex, is_white
 
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 _LENGTH = re.compile(r"\s*([0-9]{0,9}\.?[0-9]+)\s*([a-z]*)\s*")

@@ -7,7 +7,7 @@ from PIL import Image, ImageCms
 from PIL.WebPImagePlugin import WebPImageFile  # Or saving loads all of Pillow's forty formats.
 
 from previewbot.items import Thumbnail
-from previewbot.media.headers import SIDEWAYS, Size
+from previewbot.media.kinds import SIDEWAYS, Size
 from previewbot.media.paths import Box, thumbnail_path
 
 _TURNS = {

@@ -40,7 +40,7 @@ def read_picture_start(start: bytes, file_size: int, max_pixels: int) -> "Pictur
 
 
 def read_pdf_title(body: Body, limit: int) -> str | None:
-    from previewbot.media.pdf import pdf_title
+    from previewbot.media.kinds import pdf_title
 
     return pdf_title(body.decode(limit)[0])
 
