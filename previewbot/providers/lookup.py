@@ -1,10 +1,20 @@
-"""One question to a provider."""
+"""Which provider, if any, may be asked about a link, and how."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote
 
 from previewbot.items import Status
+from previewbot.providers.registry import Scheme, last_labels, schemes_by_domain
+from previewbot.sharing import strip_tracking
+from previewbot.urls import Url
+
+DOI_DOMAIN = "doi.org"
+CSL_JSON = "application/vnd.citationstyles.csl+json"
+
+_DOI = re.compile(r"/10\.[\d.]+(?:/|%2[fF]).")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +33,170 @@ class Lookup:
 def oembed_request(endpoint: str, address: str) -> str:
     """The endpoint ends in `url=`."""
     return endpoint + quote(address, safe="")
+
+
+class Major(NamedTuple):
+    domains: tuple[str, ...]
+    endpoint: str
+    # Each pattern matches the start of an item's host, path and query, without "www." or "m.". Its value is the address
+    # under which the endpoint knows the item. Only items may match, because a 404 is taken to mean that one is gone.
+    forms: Mapping[str, str]
+    errors: Mapping[int, Status]
+    has_player: bool = False
+
+
+AS_GIVEN = ""
+_END = r"/?(?:\?|$)"
+_MOBILE = re.compile(r"^(?:m|mobile)\.")
+
+_GONE: dict[int, Status] = {404: "not_found", 410: "not_found"}
+# oEmbed's own codes. Elsewhere a 403 may be a firewall's, or may only forbid embedding.
+_STANDARD: dict[int, Status] = {**_GONE, 401: "login_required"}
+_PRIVATE_403: dict[int, Status] = {**_STANDARD, 403: "login_required"}
+
+_YOUTUBE = r"(?:music\.)?youtube\.com"
+_YOUTUBE_PLAYER = r"youtube(?:-nocookie)?\.com/(?:embed|v)"
+_X = r"(?:x|twitter)\.com"
+_REDDIT = r"(?:(?:old|new|np|sh|i|amp)\.)?reddit\.com"
+_SOUNDCLOUD_MENU = "(?:discover|search|charts|stream|feed|you|tags|pages|settings|upload|signin|terms-of-use)(?:[/?]|$)"
+
+# The providers whose forms of address, and whose errors, we know one by one. docs/sites.md gives the sources.
+MAJOR = (
+    Major(
+        ("youtube.com", "youtu.be", "youtube-nocookie.com"),
+        "https://www.youtube.com/oembed?format=json&url=",
+        {
+            rf"{_YOUTUBE}/(?:watch/?\?(?:[^&]*&)*?v=|playlist\?(?:[^&]*&)*?list=|shorts/)[\w-]": AS_GIVEN,
+            r"youtu\.be/[\w-]": AS_GIVEN,
+            rf"{_YOUTUBE}/(?:live|watch)/([\w-]+)": r"https://www.youtube.com/watch?v=\1",
+            rf"{_YOUTUBE_PLAYER}/videoseries\?(?:[^&]*&)*?list=([\w-]+)": r"https://www.youtube.com/playlist?list=\1",
+            rf"{_YOUTUBE_PLAYER}/(?!videoseries|live_stream)([\w-]+)": r"https://www.youtube.com/watch?v=\1",
+        },
+        {**_GONE, 403: "login_required"},  # Its 401 is for a public video that may not be embedded.
+        has_player=True,
+    ),
+    Major(
+        ("vimeo.com",),
+        "https://vimeo.com/api/oembed.json?url=",
+        {  # As given, because an unlisted video needs the hash that follows its number.
+            r"vimeo\.com/(?:(?:channels|ondemand)/[^/?]+/)?\d+(?:[/?]|$)": AS_GIVEN,
+            r"vimeo\.com/(?:groups|album|showcase)/[^/?]+/videos?/\d": AS_GIVEN,
+            r"player\.vimeo\.com/video/\d": AS_GIVEN,
+        },
+        _STANDARD,
+        has_player=True,
+    ),
+    Major(
+        ("x.com", "twitter.com"),
+        "https://publish.x.com/oembed?url=",
+        {
+            rf"{_X}/(?:i/web/status|statuses)/(\d+)": r"https://x.com/i/status/\1",
+            rf"{_X}/(\w+)/status(?:es)?/(\d+)": r"https://x.com/\1/status/\2",
+        },
+        _PRIVATE_403,
+    ),
+    Major(
+        ("reddit.com", "redd.it"),
+        "https://www.reddit.com/oembed?url=",
+        {  # The endpoint wants a subreddit in the address, but finds the post by its id.
+            rf"{_REDDIT}/r/(\w+/comments/\w[^?]*)": r"https://www.reddit.com/r/\1",
+            rf"{_REDDIT}/u(?:ser)?/([\w-]+/comments/\w[^?]*)": r"https://www.reddit.com/r/u_\1",
+            rf"(?:{_REDDIT}/(?:comments|gallery)|redd\.it)/([a-z0-9]+)(?:[/?]|$)": (
+                r"https://www.reddit.com/r/all/comments/\1/"
+            ),
+        },
+        _STANDARD,
+    ),
+    Major(
+        ("spotify.com",),
+        "https://open.spotify.com/oembed?url=",
+        {
+            r"(?:open|play)\.spotify\.com/(?:intl-[\w-]+/|embed/|user/[^/?]+/)?"
+            r"((?:track|album|artist|playlist|show|episode)/\w+)": r"https://open.spotify.com/\1"
+        },
+        _STANDARD,
+        has_player=True,
+    ),
+    Major(
+        ("soundcloud.com",),
+        "https://soundcloud.com/oembed?format=json&url=",
+        {rf"soundcloud\.com/(?!{_SOUNDCLOUD_MENU})([\w-].*)": r"https://soundcloud.com/\1"},
+        _STANDARD,
+        has_player=True,
+    ),
+    Major(
+        ("tiktok.com",),
+        "https://www.tiktok.com/oembed?url=",
+        {rf"tiktok\.com/(@[\w.-]+(?:/video/\d+)?){_END}": r"https://www.tiktok.com/\1"},
+        _STANDARD,  # Its player is a script, not an iframe.
+    ),
+    Major(
+        ("flickr.com", "flic.kr"),
+        "https://www.flickr.com/services/oembed/?format=json&url=",
+        {r"flickr\.com/photos/[^/?]+/(?:albums/|sets/)?\d": AS_GIVEN, r"flic\.kr/[ps]/\w": AS_GIVEN},
+        _STANDARD,
+    ),
+    Major(
+        ("bsky.app",),
+        "https://embed.bsky.app/oembed?format=json&url=",
+        {r"bsky\.app/(profile/[^/?]+/post/\w+)": r"https://bsky.app/\1"},
+        _PRIVATE_403,
+    ),
+    Major(
+        ("dailymotion.com", "dai.ly"),
+        "https://www.dailymotion.com/services/oembed?format=json&url=",
+        {r"(?:dailymotion\.com/(?:embed/)?video|dai\.ly)/([a-zA-Z0-9]+)": r"https://www.dailymotion.com/video/\1"},
+        _STANDARD,
+        has_player=True,
+    ),
+    Major(
+        ("codepen.io",),
+        "https://codepen.io/api/oembed?format=json&url=",
+        {r"codepen\.io/((?:team/)?[\w-]+)/(?:pen|full|details)/(\w[^?]*)": r"https://codepen.io/\1/pen/\2"},
+        _STANDARD,
+        has_player=True,
+    ),
+)
+BY_DOMAIN = {domain: major for major in MAJOR for domain in major.domains}
+
+
+def ask_major(major: Major, url: Url) -> Lookup | None:
+    """None unless the link is one of this provider's items."""
+    link = _MOBILE.sub("", url.domain) + url.path + url.query
+    for pattern, known_as in major.forms.items():
+        if found := re.match(pattern, link):
+            address = found.expand(known_as) or url.origin + url.path + url.query
+            return Lookup(oembed_request(major.endpoint, address), has_player=major.has_player, errors=major.errors)
+    return None
+
+
+def find_provider(url: Url) -> Lookup | None:
+    """A provider hears only about its own links, and never their credentials, tracking parameters or fragments."""
+    domain = last_labels(url.host)
+    major = BY_DOMAIN.get(domain)
+    schemes = schemes_by_domain().get(domain, [])
+    if not (major or schemes or domain == DOI_DOMAIN) or url.port not in (80, 443):
+        return None
+    if domain == DOI_DOMAIN:
+        return ask_doi_resolver(url)
+    url = strip_tracking(url)
+    lookup = ask_major(major, url) if major else None
+    return lookup or ask_registry(schemes, url)
+
+
+def ask_doi_resolver(url: Url) -> Lookup | None:
+    """A DOI's resolver describes the work, by content negotiation, whatever its publisher's site does."""
+    if url.domain not in (DOI_DOMAIN, f"dx.{DOI_DOMAIN}") or not _DOI.match(url.path):
+        return None
+    # No error is believed. The resolver passes us on to an agency, or to the publisher, whose 404 is not the DOI's.
+    return Lookup(f"https://{DOI_DOMAIN}{url.path}", accept=CSL_JSON, fallback_only=True)
+
+
+def ask_registry(schemes: list[Scheme], url: Url) -> Lookup | None:
+    if url.path == "/" and not url.query:  # A home page is no item, though many schemes are wide enough for it.
+        return None
+    for scheme in schemes:
+        if scheme.matches(url):
+            address = url.origin + url.path + url.query
+            return Lookup(oembed_request(scheme.endpoint, address), has_player=scheme.has_player)
+    return None

@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from previewbot.providers.lookup import Lookup, oembed_request
 from previewbot.urls import Url
 
 TABLE = Path(__file__).with_name("registry.json")
@@ -64,13 +63,3 @@ def schemes_by_domain() -> dict[str, list[Scheme]]:
             scheme = Scheme(hosts.removeprefix("*."), hosts.startswith("*."), paths, endpoint, name in PLAYERS)
             index.setdefault(last_labels(hosts), []).append(scheme)
     return index
-
-
-def ask_registry(schemes: list[Scheme], url: Url) -> Lookup | None:
-    if url.path == "/" and not url.query:  # A home page is no item, though many schemes are wide enough for it.
-        return None
-    for scheme in schemes:
-        if scheme.matches(url):
-            address = url.origin + url.path + url.query
-            return Lookup(oembed_request(scheme.endpoint, address), has_player=scheme.has_player)
-    return None

@@ -3,10 +3,12 @@
 A name that is dropped wrongly merges different pages, so the lists hold only names that are known to track.
 """
 
+import re
 from functools import lru_cache
 
-from previewbot.sharing.brands import as_dot_com
 from previewbot.urls import Url, find_by_host
+
+_NATIONAL = re.compile(r"\.(google|amazon|ebay|aliexpress)\.(?:com?\.)?[a-z]{2}\.?$")
 
 
 def _names(text: str) -> frozenset[str]:
@@ -104,3 +106,9 @@ def _tracks(parameter: str, on_site: frozenset[str]) -> bool:
     if name in EVERYWHERE or name in on_site or (name.startswith(PREFIXES) and name not in _COORDINATES):
         return "=" not in value.partition(";")[2]  # Some servers start another parameter at a semicolon.
     return False
+
+
+def as_dot_com(host: str) -> str:
+    """www.google.co.uk as www.google.com, so that one row of a table serves every country."""
+    national = _NATIONAL.search("." + host)
+    return f"{host[: national.start()]}{national[1]}.com" if national else host
