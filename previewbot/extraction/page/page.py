@@ -49,9 +49,23 @@ def _is_cut_short(tag: Element) -> bool:
     return len(names) > 2 and any(name[0].isalnum() and name.endswith(('"', "'")) for name in names)
 
 
-class Document:
-    def __init__(self, html: str | bytes, url: str, answer: Answer | None = None, oembed: OEmbed | None = None) -> None:
+class Heading(NamedTuple):
+    element: Element
+    text: str
+    letters: str
+
+
+def heading(element: Element) -> Heading:
+    text = text_of(element, 30)[:400]
+    return Heading(element, text, letters(text))
+
+
+class Page:
+    def __init__(
+        self, html: str | bytes, url: str, tuning: Overrides, answer: Answer | None = None, oembed: OEmbed | None = None
+    ) -> None:
         self.url = parse_url(url)
+        self.tuning = tuning
         self.answer = answer
         self.oembed = oembed or OEmbed()
         self.source = as_utf8(html, answer.headers.get("content-type") if answer else None)
@@ -160,25 +174,16 @@ class Document:
         href = next((base.get("href") for base in self.tags["base"] if base.get("href") is not None), None)
         return clean_url(href, self.url) or self.url
 
-
-class Heading(NamedTuple):
-    element: Element
-    text: str
-    letters: str
-
-
-def heading(element: Element) -> Heading:
-    text = text_of(element, 30)[:400]
-    return Heading(element, text, letters(text))
-
-
-class Outline(Document):
-    """A document with its headings, told apart from the site's name."""
-
     @once
     def site_names(self) -> frozenset[str]:
         """The `letters` of what the site calls itself, and of its host with and without the suffix."""
-        return declared_names(self)
+        declared = self.meta("og:site_name", "application-name", "apple-mobile-web-app-title", "citation_journal_title")
+        names = [clean_text(name) for name in (*declared[:10], self.oembed.site_name)]
+        if self.url:
+            labels = self.url.domain.split(".")
+            own = -3 if len(labels) > 2 and labels[-2] in _SHARED_LABELS else max(-2, -len(labels))
+            names += [self.url.host, self.url.domain, ".".join(labels[own:]), labels[own], ".".join(labels[:-1])]
+        return frozenset(letters(name) for name in names if name) - {""}
 
     @once
     def h1s(self) -> list[Heading]:
@@ -221,30 +226,10 @@ class Outline(Document):
             )
         return max(found, key=lambda each: len(each.letters)).element if found else None
 
-
-def _shares_words(text: str, titles: list[str]) -> bool:
-    words = [word for word in map(letters, text.split()) if len(word) > 3]
-    shared = sum(any(word in title for title in titles) for word in words)
-    return len(words) > 3 and 2 <= shared < len(words)
-
-
-def _repeats(text: str, title: str) -> bool:
-    if len(text) > len(title):
-        return len(title) >= 12 and title in text
-    return len(text) >= max(3, min(len(title) // 4, 15)) and text in title
-
-
-class Page(Outline):
-    def __init__(
-        self, html: str | bytes, url: str, tuning: Overrides, answer: Answer | None = None, oembed: OEmbed | None = None
-    ) -> None:
-        super().__init__(html, url, answer, oembed)
-        self.tuning = tuning
-
     @once
     def signatures(self) -> frozenset[str]:
         """The `letters` of the names in the site's logo, feed and structured data."""
-        return signatures(self)
+        return frozenset(letters(name[:200]) for name in _signatures(self) if name)
 
     @once
     def is_product(self) -> bool:
@@ -280,24 +265,19 @@ class Page(Outline):
         return Vicinity(self.root if anchor is None else anchor)
 
 
-def declared_names(page: Document) -> frozenset[str]:
-    """What the site's tags call it, and its host with and without the suffix."""
-    declared = page.meta("og:site_name", "application-name", "apple-mobile-web-app-title", "citation_journal_title")[
-        :10
-    ]
-    names = [clean_text(name) for name in (*declared, page.oembed.site_name)]
-    if page.url:
-        labels = page.url.domain.split(".")
-        own = -3 if len(labels) > 2 and labels[-2] in _SHARED_LABELS else max(-2, -len(labels))
-        names += [page.url.host, page.url.domain, ".".join(labels[own:]), labels[own], ".".join(labels[:-1])]
-    return frozenset(letters(name) for name in names if name) - {""}
+def _shares_words(text: str, titles: list[str]) -> bool:
+    words = [word for word in map(letters, text.split()) if len(word) > 3]
+    shared = sum(any(word in title for title in titles) for word in words)
+    return len(words) > 3 and 2 <= shared < len(words)
 
 
-def signatures(page: Document) -> frozenset[str]:
-    return frozenset(letters(name[:200]) for name in _signatures(page) if name)
+def _repeats(text: str, title: str) -> bool:
+    if len(text) > len(title):
+        return len(title) >= 12 and title in text
+    return len(text) >= max(3, min(len(title) // 4, 15)) and text in title
 
 
-def _signatures(page: Document) -> Iterator[str]:
+def _signatures(page: Page) -> Iterator[str]:
     data = page.linked_data
     for node in data.of_type("website", "organization", "newsmediaorganization")[:5]:
         yield from data.texts(node, "name")
