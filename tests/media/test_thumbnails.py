@@ -11,7 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 from previewbot.media import thumbnails
 from previewbot.media.paths import Box
 from previewbot.media.pictures import measure
-from tests.test_media import FORMATS, saved
+from tests.media.samples import FORMATS, saved
 from tests.web import picture
 
 CARD = Box("card", 120, 60)

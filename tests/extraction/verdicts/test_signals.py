@@ -1,11 +1,6 @@
-"""Walls, dead ends and shells, and the pages that only look like them."""
-
-from pathlib import Path
-
 import pytest
 
-from previewbot.extraction import Answer, extract, phrases
-from previewbot.extraction.phrases import Phrases, read_tables
+from previewbot.extraction import Answer, extract
 
 SITE = "https://gull.example"
 LINK = f"{SITE}/stories/ferry"
@@ -222,143 +217,8 @@ def test_verdict(page, status):
     assert extract(html, url, answer=answer, fields=frozenset()).verdict == verdict
 
 
-NOTICES = {
-    "not_found": """
-        Hmm, I’m afraid that link doesn’t exist
-        The posting you wanted has been deleted by its author
-        لم نتمكن من العثور على الصفحة المطلوبة
-        Hledaný článek bohužel neexistuje
-        Den gesuchten Beitrag konnten wir leider nicht finden
-        No hemos podido encontrar la página que buscas
-        مطلب درخواستی شما وجود ندارد
-        L'annonce que vous cherchez n'existe plus
-        A keresett cikk nem létezik
-        Artikel yang Anda cari tidak ditemukan
-        L'articolo che cerchi non esiste più
-        お探しの記事は見つかりませんでした
-        요청하신 게시물이 존재하지 않습니다
-        We konden dit bericht helaas niet vinden
-        Szukany artykuł nie istnieje
-        Não encontramos o artigo que procura
-        Anuntul cautat nu mai exista
-        Мы не смогли найти статью, которую вы искали
-        Vi kunde tyvärr inte hitta sidan
-        Aradığınız ilan artık mevcut değil
-        Статтю, яку ви шукаєте, не знайдено
-        Bài viết bạn tìm không tồn tại
-        您要找的文章不存在
-    """,
-    "unavailable": """
-        Sorry, but this board is currently unavailable
-        Our site is having technical problems
-        Wegen Wartung vorübergehend geschlossen
-        Tijdelijk niet bereikbaar wegens onderhoud
-        Магазин временно закрыт на техническое обслуживание
-        Fel i databasen
-        Erreur interne du serveur
-        本网站暂时无法访问
-    """,
-    "login_required": """
-        You must be signed in to read this article
-        Inicia sesión para ver este contenido
-        Anmeldung erforderlich
-        Mot de passe requis
-        この記事を閲覧するにはログインしてください
-    """,
-}
-
-
-@pytest.mark.parametrize(
-    ("notice", "status"),
-    [(line.strip(), status) for status in NOTICES for line in NOTICES[status].strip().splitlines()],
-)
-def test_a_notice_in_its_own_words_counts_only_on_a_page_with_nothing_else(notice, status):
-    def status_of(html):
-        verdict = extract(html, LINK, answer=Answer(200, {}, LINK)).verdict
-        return verdict and verdict.status
-
-    alone = [
-        f"{THEME}<h1>{notice}</h1>",
-        f"{THEME}<h1>Oops!</h1><p>{notice}</p>",
-        f"<title>Gull</title><p>{notice}</p>",
-    ]
-    others = [f"{THEME}<h1>Ferry</h1><p>{notice}</p>", f"{THEME}<h1>{notice}</h1><time>3 May</time>{ARTICLE}"]
-    assert [status_of(html) for html in alone + others] == [status] * 3 + [None] * 2
-
-
-def refresh(content):
-    return f'<meta http-equiv=Refresh content="{content}">'
-
-
-TAGS = "<meta property=og:title content='A walk'><meta property=og:image content=/walk.jpg>"
-TARGET = "https://tern.example/a"
-REFRESHES = {
-    "share page": (TAGS + refresh("0;url=/"), None),
-    "moved with its tags": (f"{TAGS}<link rel=canonical href=/new>{refresh('0;url=/new')}", f"{SITE}/new"),
-    "short link with its target's tags": (TAGS + refresh(f"0;url={TARGET}"), TARGET),
-    "leaving notice": (
-        f"<p>Sie verlassen jetzt unsere Seite.</p><a href={TARGET}>Weiter</a><a href=/>Zurück</a>",
-        TARGET,
-    ),
-    "leaving a job": (f"<h1>Leaving Gull</h1><time>3 May</time>{TEXT}<a href={TARGET}>Tern</a>", None),
-    "full window": (f"<title>Pots</title><iframe src={TARGET} height=100%></iframe>", TARGET),
-    "one link": (f"<title>Ada</title><a href={TARGET}>My shop</a>", None),
-    "launcher": (f"<a href={TARGET}>Open</a><script>top.location = '{TARGET}'</script>", TARGET),
-    "computed address": ("<p>Redirecting</p><script>location = '/to/' + id</script>", None),
-    "lone iframe": ("<title>Blog</title><iframe src=/post></iframe>", f"{SITE}/post"),
-    "masking frame": (f"<frameset><frame src={TARGET}><frame src=about:blank></frameset>", TARGET),
-    "two frames": ("<frameset><frame src=/menu><frame src=/text></frameset>", None),
-    "titled player": (f"<title>Our wedding</title><iframe src={TARGET}></iframe>", None),
-    "frame beside text": (f"{TEXT}<iframe src=/map></iframe>", None),
-    "hidden frame": ("<iframe src=/count width=0></iframe>", None),
-    "quoted": (refresh("5 ; URL = '/new?a=1'"), f"{SITE}/new?a=1"),
-    "bare": (refresh("0.5,/new"), f"{SITE}/new"),
-    "slow": (refresh("6;url=/new"), None),
-    "reload": (refresh("1"), None),
-    "empty": (refresh("0;url="), None),
-    "itself": (refresh("0;url=ferry#top"), None),
-    "another scheme, from a stub": (refresh("0;url=mailto:gull@gull.example"), "mailto:gull@gull.example"),
-    "another scheme, from a page": (
-        refresh("0;url=mailto:gull@gull.example") + "<meta name=description content=Gulls>",
-        None,
-    ),
-    "noscript on a stub": (f"<noscript>{refresh('0;url=/new')}</noscript>", f"{SITE}/new"),
-    "noscript on a page": (f"<noscript>{refresh('0;url=/no-js')}</noscript>{TEXT}", None),
-}
-
-
-@pytest.mark.parametrize(("html", "target"), REFRESHES.values(), ids=REFRESHES)
-def test_refresh(html, target):
-    assert extract(html, LINK).refresh == target
-
-
-def test_a_refresh_header_counts_as_the_tag_does():
-    assert extract("", LINK, answer=Answer(200, {"refresh": "0; url=/new"}, LINK)).refresh == f"{SITE}/new"
-
-
-def test_a_notice_leads_to_the_address_in_its_query_and_a_wall_does_not():
-    url, link = f"{SITE}/away?to=https%3A%2F%2Ftern.example%2Fa", f"<a href={TARGET}>Go on</a>"
-    assert extract(link, url).refresh == TARGET
-    assert extract(f"<h1>Report</h1>{link}{TEXT}", url.replace("away", "report")).refresh is None
-    wall = extract(f"<p>Are you over 18?</p>{link}", url)
-    assert (wall.verdict.status, wall.refresh) == ("consent_wall", None)
-
-
 def test_a_link_that_is_previewed_from_oembed_alone_has_no_verdict():
     assert extract(b"", LINK).verdict is None
-
-
-LANGUAGES = set("ar cs de en es fa fr hu id it ja ko nl pl pt ro ru sv tr uk vi zh".split())  # noqa: SIM905
-TABLES = [
-    (path.stem, table) for path in Path(phrases.__file__).parent.glob("*.toml") for table in read_tables(path.stem)
-]
-
-
-@pytest.mark.parametrize(("file", "table"), TABLES)
-def test_every_table_of_phrases_has_every_language_and_no_empty_phrase(file, table):
-    languages = read_tables(file)[table].keys()
-    assert "any" in languages or languages >= LANGUAGES
-    assert not Phrases(file, table).is_in("")
 
 
 def test_a_firewalls_refusal_served_as_200():

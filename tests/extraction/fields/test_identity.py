@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from previewbot.extraction import extract
+
+URL = "https://harbour-news.example/stories/ferry"
+
+
+def meta(name, content):
+    return f'<meta name="{name}" content="{content}">'
+
+
+def ld(*nodes):
+    return f'<script type="application/ld+json">{json.dumps({"@graph": nodes})}</script>'
+
+
+CLAIMS = {
+    "same site": ("//www.gull.co.uk/a", "gull.co.uk", "canonical", "https://www.gull.co.uk/a"),
+    "no scheme": ("www.gull.co.uk/a", "gull.co.uk", "canonical", "https://www.gull.co.uk/a"),
+    "neighbour": ("https://bank.co.uk/a", "m.gull.co.uk", "url", "https://bank.co.uk/a"),
+    "home": ("https://gull.co.uk/", "gull.co.uk", "canonical", None),
+    "private": ("http://10.0.0.8/a", "m.gull.co.uk", "url", None),
+    "leftover": ("null", "m.gull.co.uk", "url", None),
+}
+
+
+@pytest.mark.parametrize(("href", "domain", "source", "canonical"), CLAIMS.values(), ids=CLAIMS)
+def test_canonical_link(href, domain, source, canonical):
+    found = extract(f'<link rel="Canonical" href="{href}">', "https://m.gull.co.uk/story")
+    assert (found.domain, found.sources.domain, found.canonical_url) == (domain, source, canonical)
+
+
+@pytest.mark.parametrize(
+    ("html", "key", "value"),
+    [
+        ("<html lang=ZH-hant-tw>", "language", "zh-Hant-TW"),
+        ('<html lang="{{lang}}">' + meta("og:locale", "de_AT"), "language", "de-AT"),
+        ("<html lang=english>", "language", None),
+        (ld({"@type": "Article", "inLanguage": {"name": "French", "alternateName": "fr"}}), "language", "fr"),
+        (meta("og:type", "Video.Movie"), "type", "video.movie"),
+        ("", "type", "website"),
+        (ld({"@type": "WebSite", "name": "The Gull"}), "site_name", "The Gull"),
+    ],
+)
+def test_small_fields(html, key, value):
+    assert getattr(extract(html, URL), key) == value
