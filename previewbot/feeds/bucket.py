@@ -47,11 +47,11 @@ class Bucket:
         return _client(self._timeout, self._environment, **self._options)
 
     def check_writable(self, key: str, headers: dict[str, str]) -> None:
-        """An upload that is begun and given up needs the same rights as a real one, and leaves no object."""
+        """An upload that is started and aborted needs the same rights as a real one, and leaves no object."""
         from botocore import exceptions
 
         try:
-            self._begin_and_give_up(key, headers)
+            self._start_and_abort_upload(key, headers)
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
             raise RunError(f"Cannot reach the bucket {self.name}: {error}") from None
         except (exceptions.BotoCoreError, exceptions.ClientError, ValueError) as error:
@@ -60,7 +60,7 @@ class Bucket:
             acl = f" with the ACL {headers['ACL']}" if "ACL" in headers else ""
             raise kind(f"Cannot write to the bucket {self.name}{acl}: {one_line(str(error))}") from None
 
-    def _begin_and_give_up(self, key: str, headers: dict[str, str]) -> None:
+    def _start_and_abort_upload(self, key: str, headers: dict[str, str]) -> None:
         from botocore.exceptions import ClientError
 
         begun = self.client.create_multipart_upload(Bucket=self.name, Key=key, **headers)

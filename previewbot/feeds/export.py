@@ -130,16 +130,16 @@ class Feed:
             raise UsageError(f"A feed in batches needs %(batch_id)05d in its name, and {self._template} has none.")
         self._filter = load_object(options.get("item_filter") or ItemFilter)(options)
         self._processor = load_object(options["item_processor"]) if options.get("item_processor") else None
-        self.first = self._new_batch(1)  # Its claim lasts for the whole run, and so stands for the whole feed.
+        self.first = self._new_batch(1)  # Its lock lasts for the whole run, and so stands for the whole feed.
         self._batch = self.first
         self._storing: set[asyncio.Task[None]] = set()
-        self._held_back: list[Batch] = []
+        self._staged: list[Batch] = []
         self._stopped = False  # Nothing is written after a record that could not be.
-        self._faulty = False  # It lacks a record or a batch.
+        self._incomplete = False  # It lacks a record or a batch.
 
-    async def claim(self) -> None:
+    async def acquire(self) -> None:
         try:
-            await self.first.checked.claim(hold_back=False)
+            await self.first.checked.acquire(stage=False)
         except Exception as error:
             self._stop(error)
 
@@ -163,8 +163,8 @@ class Feed:
         if self._batch.file is not None:
             await self._store(self._batch)
         await asyncio.gather(*self._storing)
-        self._held_back.sort(key=lambda batch: batch.batch_id)
-        if tally.complete and not self._faulty:
+        self._staged.sort(key=lambda batch: batch.batch_id)
+        if tally.complete and not self._incomplete:
             await self._replace()
         else:
             await self._keep_old_feed()
@@ -177,7 +177,7 @@ class Feed:
         if self._batch.file is None:
             if self._batch is not self.first:
                 # If the old feed has fewer batches than this one, it must not gain our last ones.
-                await self._batch.checked.claim(hold_back=self.first.checked.held_back)
+                await self._batch.checked.acquire(stage=self.first.checked.staged)
             await self._batch.open()
         await self._batch.export(item)
         if self._batch.itemcount == self._batch_size:
@@ -197,16 +197,16 @@ class Feed:
             stored = True
         if batch is not self.first:
             batch.checked.release()
-        if batch.checked.held_back:
+        if batch.checked.staged:
             batch.exporter = None  # Thousands may wait.
-            self._held_back.append(batch)
+            self._staged.append(batch)
         else:
             await self._report(batch, stored=stored)
 
     async def _replace(self) -> None:
-        waiting = self._held_back
+        waiting = self._staged
         while waiting:
-            batch = waiting[-1]  # The first goes last, because the claim is on the file that it replaces.
+            batch = waiting[-1]  # The first goes last, because the lock is on the file that it replaces.
             try:
                 await batch.checked.replace()
             except Exception as error:
@@ -216,13 +216,13 @@ class Feed:
             await self._report(waiting.pop(), stored=True)
 
     async def _keep_old_feed(self) -> None:
-        if not self._held_back:
+        if not self._staged:
             return
-        first, *others = self._held_back
+        first, *others = self._staged
         more = f" and {len(others):,} more beside it" if others else ""
         # No error of its own: a run that reaches its time limit has not failed.
         logger.warning("%s was not replaced. The unfinished feed is %s%s", first.name, first.checked.unfinished, more)
-        for batch in self._held_back:
+        for batch in self._staged:
             self._spider.tally.feeds.setdefault(self._template, []).append(str(batch.checked.unfinished))
             await self._report(batch, stored=False)
 
@@ -238,13 +238,13 @@ class Feed:
 
     def _stop(self, error: Exception) -> None:
         self._stopped = True
-        self._faulty = True
+        self._incomplete = True
         self._spider.abort(_as_run_error(self._batch, error))
 
     def _fail(self, batch: Batch, error: Exception) -> None:
-        self._faulty = True
+        self._incomplete = True
         failure = _as_run_error(batch, error)
-        if batch is not self._batch and not batch.checked.held_back:
+        if batch is not self._batch and not batch.checked.staged:
             logger.error("%s", failure)  # The summary may be hours away, and lists only the first few.
         self._spider.tally.add_error(failure)
 
@@ -291,10 +291,10 @@ class CheckedFeedExporter:
         return exporter
 
     async def open_spider(self) -> None:
-        """Claims are made only now, because a run that fails to start sends no signal that could release them."""
+        """Locks are taken only now, because a run that fails to start sends no signal that could release them."""
         async with self._writing:
             for feed in self._feeds:
-                await feed.claim()
+                await feed.acquire()
 
     async def item_scraped(self, item: Any) -> None:
         async with self._writing:

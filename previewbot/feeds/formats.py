@@ -132,7 +132,7 @@ def _first_line(head: bytes, feed: str) -> bytes:
             file = decompressed(file)
     try:
         return next((line for line in file if line.strip()), b"")
-    except EOFError:  # It was torn within its first line, which mending drops.
+    except EOFError:  # It was torn within its first line, which `repair_end` drops.
         return b""
     except (OSError, zlib.error, lzma.LZMAError):
         raise UsageError(f"{feed} is damaged, so nothing can be appended to it.") from None

@@ -20,8 +20,8 @@ from previewbot.net.cache import SharedCache
 
 __all__ = ["ImageStore", "content_type_of"]
 
-_AT_ONCE = 16
-_REST_SECONDS = 30  # After a failure, so that an outage does not make every link wait for its own.
+_CONCURRENCY = 16
+_PAUSE_SECONDS = 30  # After a failure, so that an outage does not make every link wait for its own.
 
 
 class ImageStore:
@@ -29,11 +29,11 @@ class ImageStore:
         """Raises UsageError. Nothing is touched yet."""
         place = str(settings["IMAGES_STORE"])
         self.is_remote = place.startswith("s3://")
-        self._files = _Prefix(place, settings) if self.is_remote else _Folder(place)
+        self._files = _S3Prefix(place, settings) if self.is_remote else _Folder(place)
         self._saving: SharedCache[None] = SharedCache(0, seconds=0)  # Links that share a file share its write.
-        self._writes = asyncio.Semaphore(_AT_ONCE)
-        self._reads = asyncio.Semaphore(_AT_ONCE)
-        self._resting_until = 0.0
+        self._writes = asyncio.Semaphore(_CONCURRENCY)
+        self._reads = asyncio.Semaphore(_CONCURRENCY)
+        self._paused_until = 0.0
         self._failure = ""
 
     def check_writable(self) -> None:
@@ -51,13 +51,13 @@ class ImageStore:
 
     async def _write(self, path: str, data: bytes) -> None:
         async with self._writes:
-            if monotonic() >= self._resting_until:
+            if monotonic() >= self._paused_until:
                 try:
                     await in_background(lambda: self._files.write(path, data))
                     return
                 except Exception as error:
                     self._failure = self._failure or f"Cannot write to IMAGES_STORE: {_cause(error)}"
-                    self._resting_until = monotonic() + _REST_SECONDS
+                    self._paused_until = monotonic() + _PAUSE_SECONDS
             raise RunError(self._failure)
 
     async def read(self, path: str) -> bytes | None:
@@ -107,7 +107,7 @@ class _Folder:
         return file.read_bytes() if file.is_relative_to(self._folder) and file.is_file() else None
 
 
-class _Prefix:
+class _S3Prefix:
     def __init__(self, place: str, settings: BaseSettings) -> None:
         self._bucket = Bucket(place.rstrip("/") + "/", settings)
         acl = settings["IMAGES_STORE_S3_ACL"]
@@ -115,7 +115,7 @@ class _Prefix:
         self._acl = {} if acl in ("", None, "private") else {"ACL": acl}
         self._written: TTLCache[str, bool] = TTLCache(8192, 3600)  # So that a site's icon is uploaded once.
         self._lock = threading.Lock()
-        self._asking_again_at = 0.0
+        self._checks_paused_until = 0.0
 
     def check_writable(self) -> None:
         self._bucket.check_writable(f"{self._bucket.key}check", self._acl)
@@ -125,7 +125,7 @@ class _Prefix:
             return path in self._written
 
     def missing(self, paths: Collection[str]) -> set[str]:
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        with ThreadPoolExecutor(_CONCURRENCY) as pool:
             gone = {path for path, is_gone in zip(paths, pool.map(self._is_gone, paths), strict=True) if is_gone}
         with self._lock:
             for path in gone:
@@ -149,13 +149,13 @@ class _Prefix:
             raise
 
     def _is_gone(self, path: str) -> bool:
-        if monotonic() >= self._asking_again_at:
+        if monotonic() >= self._checks_paused_until:
             try:
                 self._bucket.client.head_object(**self._object(path))
             except Exception as error:
                 if status_of(error) == 404:
                     return True
-                self._asking_again_at = monotonic() + _REST_SECONDS  # An outage, or no right to ask.
+                self._checks_paused_until = monotonic() + _PAUSE_SECONDS  # An outage, or no right to ask.
         return False
 
     def _object(self, path: str) -> dict[str, str]:

@@ -22,11 +22,11 @@ from previewbot.feeds.storage import (
     FeedFile,
     FileLock,
     can_append,
-    create_anew,
+    create_private,
     is_gzipped,
-    mend_end,
     read_head,
     refuse_if_locked,
+    repair_end,
     temporary_folder,
     temporary_name,
 )
@@ -66,17 +66,17 @@ class FileStorage(CheckedStorage):
         refuse_if_locked(self.path, self._name)
         self._check_mode(exists=self.path.exists())
 
-    async def claim(self, *, hold_back: bool) -> None:
+    async def acquire(self, *, stage: bool) -> None:
         self._lock = FileLock(self.path, self._name)
         self._check_mode(exists=not self._lock.created)
-        self.held_back = self._mode == "overwrite" and (hold_back or self.path.stat().st_size > 0)
+        self.staged = self._mode == "overwrite" and (stage or self.path.stat().st_size > 0)
 
     async def open(self, spider: Spider) -> FeedFile:
         assert self._lock
-        if self.held_back:
+        if self.staged:
             return FeedFile(self._create_unfinished(), gzipped=self._gzipped)
         if self._mode == "append" and "postprocessing" not in self._options:
-            mend_end(self.path, gzipped=self._gzipped)
+            repair_end(self.path, gzipped=self._gzipped)
         self._lock.keep_file()
         return FeedFile(os.open(self.path, os.O_WRONLY | os.O_APPEND), gzipped=self._gzipped)
 
@@ -102,10 +102,10 @@ class FileStorage(CheckedStorage):
 
     def _create_unfinished(self) -> int:
         try:
-            descriptor = create_anew(self.unfinished)
+            descriptor = create_private(self.unfinished)
         except OSError:  # The feed is ours to write, but its folder need not be.
             self.unfinished = temporary_folder(self._settings) / f"{temporary_name(str(self.path))}.unfinished"
-            return create_anew(self.unfinished)
+            return create_private(self.unfinished)
         old = self.path.stat()
         with suppress(OSError):  # Only a member may give a file to a group.
             os.fchown(descriptor, -1, old.st_gid)
@@ -117,7 +117,7 @@ class FileStorage(CheckedStorage):
 
 
 class StreamStorage(CheckedStorage):
-    """A pipe or a device, which has nothing to replace, mend or lock."""
+    """A pipe or a device, which has nothing to replace, repair or lock."""
 
     def __init__(self, path: Path, options: dict[str, Any]) -> None:
         self._path = path

@@ -22,11 +22,11 @@ from previewbot.feeds.storage import (
     FeedFile,
     FileLock,
     can_append,
-    create_anew,
+    create_private,
     is_gzipped,
-    mend_end,
     read_head,
     refuse_if_locked,
+    repair_end,
     temporary_folder,
     temporary_name,
 )
@@ -70,23 +70,23 @@ class S3Storage(CheckedStorage):
         self._bucket.check_writable(self._bucket.key, self._headers())
         self._check_mode()
 
-    async def claim(self, *, hold_back: bool) -> None:
+    async def acquire(self, *, stage: bool) -> None:
         if self._mode == "unique":
             return
         self._lock = FileLock(self._lock_path, self._name)
         if self._mode == "overwrite":
-            self.held_back = hold_back or await in_background(self._may_hold_records)
+            self.staged = stage or await in_background(self._may_hold_records)
         else:
             await in_background(self._check_mode)
 
     async def open(self, spider: Spider) -> FeedFile:
         gzipped = is_gzipped(self._name, self._options)
-        descriptor = create_anew(self.unfinished)
+        descriptor = create_private(self.unfinished)
         try:
             if self._mode == "append":  # S3 cannot append, so the object is uploaded again with the new lines.
                 await in_background(self._download)
                 if "postprocessing" not in self._options:
-                    mend_end(self.unfinished, gzipped=gzipped)
+                    repair_end(self.unfinished, gzipped=gzipped)
         except BaseException:
             os.close(descriptor)
             self.unfinished.unlink()
@@ -107,7 +107,7 @@ class S3Storage(CheckedStorage):
 
     async def store(self, file: FeedFile) -> None:
         file.close()
-        if not self.held_back:
+        if not self.staged:
             await self.replace()
 
     async def replace(self) -> None:

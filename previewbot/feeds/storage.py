@@ -26,20 +26,20 @@ _LINE_FORMATS = ("jsonl", "jsonlines", "jl", "ndjson", "csv")
 
 _FLAGS = os.O_WRONLY | os.O_NOFOLLOW
 
-_LONGEST_TEAR = 2**24
+_MAX_TORN_BYTES = 2**24
 _GZIP = 16 + zlib.MAX_WBITS
 
 
 class FeedFile(io.RawIOBase):
     """Each write goes to the system at once, whole or not at all.
 
-    With `gzipped`, writes are gathered into complete gzip members, which readers join as one file.
+    With `gzipped`, writes are buffered and go out as complete gzip members, which readers join as one file.
     """
 
     def __init__(self, descriptor: int, *, gzipped: bool = False) -> None:
         self._descriptor = descriptor
         self._gzipped = gzipped
-        self._gathered = bytearray()
+        self._buffer = bytearray()
         self._timer: asyncio.TimerHandle | None = None
 
     def writable(self) -> bool:
@@ -49,8 +49,8 @@ class FeedFile(io.RawIOBase):
         if not self._gzipped:
             self._write_whole(data)
         else:
-            self._gathered += data
-            if len(self._gathered) >= _MEMBER_BYTES:
+            self._buffer += data
+            if len(self._buffer) >= _MEMBER_BYTES:
                 self._write_member()
             elif not self._timer:
                 self._timer = asyncio.get_running_loop().call_later(_MEMBER_SECONDS, self._write_member_on_time)
@@ -59,22 +59,22 @@ class FeedFile(io.RawIOBase):
     def close(self) -> None:
         if not self.closed:
             try:
-                if self._gzipped and (self._gathered or not os.fstat(self._descriptor).st_size):
+                if self._gzipped and (self._buffer or not os.fstat(self._descriptor).st_size):
                     self._write_member()
             finally:
                 super().close()
                 os.close(self._descriptor)
 
     def _write_member_on_time(self) -> None:
-        with suppress(OSError):  # What was gathered stays, and the next write or the close reports the fault.
+        with suppress(OSError):  # The buffer stays, and the next write or the close reports the fault.
             self._write_member()
 
     def _write_member(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = None
-        self._write_whole(gzip.compress(self._gathered, 6, mtime=0))
-        self._gathered.clear()
+        self._write_whole(gzip.compress(self._buffer, 6, mtime=0))
+        self._buffer.clear()
 
     def _write_whole(self, data: bytes) -> None:
         written = 0
@@ -92,35 +92,35 @@ class CheckedStorage:
     """The place of one batch. From `check` to `release`, the methods are called in the order in which they stand."""
 
     supported_modes = frozenset({"append", "create", "overwrite"})
-    held_back = False  # The records wait in `unfinished` until `replace`.
+    staged = False  # The records wait in `unfinished` until `replace`.
     unfinished: Path
 
     def check(self) -> None:
         """Refuse a feed that cannot be written, without touching what is there. Only for the first batch."""
 
-    async def claim(self, *, hold_back: bool) -> None:
-        """Keep other runs away, and set `held_back` if asked to or if there is an old feed to overwrite."""
+    async def acquire(self, *, stage: bool) -> None:
+        """Keep other runs away, and set `staged` if asked to or if there is an old feed to overwrite."""
 
     async def open(self, spider: Spider) -> FeedFile:
         raise NotImplementedError
 
     def head(self) -> bytes:
-        """The first bytes of what is being appended to. It may be asked before `claim` too."""
+        """The first bytes of what is being appended to. It may be asked before `acquire` too."""
         return b""
 
     async def store(self, file: FeedFile) -> None:
         file.close()
 
     async def replace(self) -> None:
-        """Put the records that were held back in the old feed's place."""
+        """Put the staged records in the old feed's place."""
         raise NotImplementedError
 
     def release(self) -> None:
-        """Give up the claim."""
+        """Give up the lock."""
 
     def describe(self, name: str) -> str:
         """The feed, for a message about a write that failed: the full disk need not be the feed's own."""
-        return f"{name}, which waits in {self.unfinished.parent}" if self.held_back else name
+        return f"{name}, which waits in {self.unfinished.parent}" if self.staged else name
 
 
 def can_append(options: dict[str, Any]) -> bool:
@@ -153,7 +153,7 @@ def temporary_name(target: str) -> str:
     return f"previewbot-{digest[:12]}-{Path(target).name[-50:]}"
 
 
-def create_anew(path: Path) -> int:
+def create_private(path: Path) -> int:
     """A private, empty file. It is never one that someone else has put there, or a link to one."""
     path.unlink(missing_ok=True)
     return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_EXCL, 0o600)
@@ -218,23 +218,23 @@ class _GzipEnd(NamedTuple):
     torn_text: bytes  # What can be read of the member after it.
 
 
-def mend_end(path: Path, *, gzipped: bool) -> None:
+def repair_end(path: Path, *, gzipped: bool) -> None:
     with path.open("r+b") as file:
         if not gzipped:
-            _mend_plain(file)
+            _repair_plain(file)
             return
         try:
-            _mend_gzip(file)
+            _repair_gzip(file)
         except zlib.error:
             raise RunError(f"{path} is not a whole gzip file, so nothing can be appended to it.") from None
 
 
-def _mend_plain(file: BinaryIO) -> None:
+def _repair_plain(file: BinaryIO) -> None:
     size = file.seek(0, os.SEEK_END)
     file.seek(max(0, size - 1))
     if file.read(1) in (b"", b"\n"):
         return
-    file.seek(max(0, size - _LONGEST_TEAR))
+    file.seek(max(0, size - _MAX_TORN_BYTES))
     last_line = file.read().rpartition(b"\n")[2]
     if _is_whole(last_line):
         file.write(b"\n")
@@ -242,7 +242,7 @@ def _mend_plain(file: BinaryIO) -> None:
         file.truncate(size - len(last_line))
 
 
-def _mend_gzip(file: BinaryIO) -> None:
+def _repair_gzip(file: BinaryIO) -> None:
     end = _find_gzip_end(file)
     lines, line_end, last_line = end.torn_text.rpartition(b"\n")
     kept = lines + line_end
@@ -275,7 +275,7 @@ def _find_gzip_end(file: BinaryIO) -> _GzipEnd:
         too_long = False
         while not member.eof and (chunk := file.read(2**14)):
             text += member.decompress(chunk)
-            if len(text) > _LONGEST_TEAR:
+            if len(text) > _MAX_TORN_BYTES:
                 del text[:-1]
                 too_long = True
         if not member.eof:

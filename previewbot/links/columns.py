@@ -13,7 +13,7 @@ from previewbot.links.source import NoLinks
 from previewbot.text import one_line, redact, shorten
 
 
-class Name(IntEnum):
+class NameKind(IntEnum):
     """What a column's name says about it, best first."""
 
     URL = 0
@@ -21,21 +21,21 @@ class Name(IntEnum):
     COMPOUND = 2
     UNKNOWN = 3
     MESSAGE = 4
-    ASIDE = 5
+    SECONDARY = 5
 
 
 _WHOLE_NAMES = {
-    Name.URL: "url urls uri href link links hyperlink loc urlstring "
+    NameKind.URL: "url urls uri href link links hyperlink loc urlstring "
     "lien liens enlace ligação ссылка 链接 网址 網址 リンク 링크",
     # Pocket's API gives both given_url and resolved_url.
-    Name.ADDRESS: "address adresse dirección indirizzo adres адрес website webseite webadresse webaddress webpage "
+    NameKind.ADDRESS: "address adresse dirección indirizzo adres адрес website webseite webadresse webaddress webpage "
     "site homepage page permalink pageurl weburl htmlurl givenurl expandedurl",
-    Name.MESSAGE: "text fulltext message msg content contents body",
+    NameKind.MESSAGE: "text fulltext message msg content contents body",
 }
 _NAMES = {word: name for name, words in _WHOLE_NAMES.items() for word in words.split()}
-_LINK_WORDS = frozenset(_WHOLE_NAMES[Name.URL].split()) | {"website"}
-# Pictures, people and remarks: their links are about the row, and are not the row's link.
-_ASIDE_WORDS = re.compile(
+_LINK_WORDS = frozenset(_WHOLE_NAMES[NameKind.URL].split()) | {"website"}
+# Pictures, people and comments: their links are about the row, and are not the row's link.
+_SECONDARY_WORDS = re.compile(
     r"(?:image|img|thumb|thumbnail|icon|favicon|avatar|cover|logo|photo|picture|screenshot|banner|bild|emoji|sticker"
     r"|attachment|embed|author|user|owner|profile|reaction|mention|referr?er|tag|highlight"
     r"|channel|uploader|creator|note|comment|description|excerpt|summary|selection|extended)s?"
@@ -43,30 +43,30 @@ _ASIDE_WORDS = re.compile(
 _TITLE_WORDS = re.compile(r"(?:title|titel|titre|name)s?")  # `title` is a remark, but `titleUrl` is where it leads.
 _DECORATION = re.compile(r"avatar|icon|emoji|sticker|profile.?(?:image|pic|photo)", re.I)
 _API_ADDRESS = re.compile(r"https?://(?:api\.|[^/]+/(?:api|rest|wp-json)/)")
-_ASIDE_PARTS = ("origin.", "feed.", "canonical.", "enclosure.", "visual.")  # In feed readers' JSON.
+_SECONDARY_PARTS = ("origin.", "feed.", "canonical.", "enclosure.", "visual.")  # In feed readers' JSON.
 _LAST = 1000  # A level below every real one.
 _NULLS = ("", "\\N", "NULL")
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 
 
 @lru_cache(1024)
-def judge_name(name: str) -> Name:
+def classify_name(name: str) -> NameKind:
     words = [word.lower() for word in _WORDS.findall(name[:100])]
-    if name.startswith(_ASIDE_PARTS) or any(_ASIDE_WORDS.fullmatch(word) for word in words):
-        return Name.ASIDE
+    if name.startswith(_SECONDARY_PARTS) or any(_SECONDARY_WORDS.fullmatch(word) for word in words):
+        return NameKind.SECONDARY
     says_link = bool(_LINK_WORDS.intersection(words))
     if not says_link and any(_TITLE_WORDS.fullmatch(word) for word in words):
-        return Name.ASIDE
+        return NameKind.SECONDARY
     last = re.sub(r"[\W_]", "", name[:100].rpartition(".")[2].lower())
-    return _NAMES.get(last, Name.COMPOUND if says_link else Name.UNKNOWN)
+    return _NAMES.get(last, NameKind.COMPOUND if says_link else NameKind.UNKNOWN)
 
 
 class Rank(NamedTuple):
     """How likely a column is to hold the links. Lower is likelier, and the first difference decides."""
 
-    aside: bool
+    secondary: bool
     level: int
-    doubt: int
+    penalty: int
     depth: int
     name: int
 
@@ -82,45 +82,45 @@ class Column:
 
     def rank(self, more_follows: bool) -> Rank | None:
         """None if the links cannot be here."""
-        name = judge_name(self.name)
+        name = classify_name(self.name)
         cells = self._cells()
         links = [cell for cell in cells if cell_url(cell)]
         if not links:
             return self._rank_unseen(name, empty=not cells) if more_follows else None
-        if name is Name.ASIDE and (self.depth or _DECORATION.search(self.name)):
+        if name is NameKind.SECONDARY and (self.depth or _DECORATION.search(self.name)):
             return None  # A chat without links is not a list of its avatars.
         mostly_links = 2 * sum(bool(whole_url(cell)) for cell in links) > len(cells)
         with_scheme = any("//" in cell or "www." in cell for cell in links)
-        if name > Name.COMPOUND and not with_scheme and not mostly_links:
+        if name > NameKind.COMPOUND and not with_scheme and not mostly_links:
             return None  # A stray "Booking.com" among names.
-        if name is Name.URL and all(_API_ADDRESS.match(cell) for cell in links):
-            name = Name.COMPOUND  # APIs give their own address as `url`, and the page's beside it.
-        if name <= Name.ADDRESS:
+        if name is NameKind.URL and all(_API_ADDRESS.match(cell) for cell in links):
+            name = NameKind.COMPOUND  # APIs give their own address as `url`, and the page's beside it.
+        if name <= NameKind.ADDRESS:
             return Rank(False, self.level, 0, self.depth, name)
-        doubt = (0 if mostly_links else 1) + (0 if with_scheme else 2)
+        penalty = (0 if mostly_links else 1) + (0 if with_scheme else 2)
         # Between two columns full of links, only a plain name decides: not source_url against target.
-        unhelpful_name = doubt > 0 and name is Name.UNKNOWN
-        return Rank(name is Name.ASIDE, self.level, doubt, self.depth, Name.UNKNOWN + unhelpful_name)
+        unhelpful_name = penalty > 0 and name is NameKind.UNKNOWN
+        return Rank(name is NameKind.SECONDARY, self.level, penalty, self.depth, NameKind.UNKNOWN + unhelpful_name)
 
     def url_finder(self) -> Callable[[object], str | None]:
         """How to find the link in one of its cells."""
         cells = self._cells()
         if mostly_hosts(cells):
             return lambda value: cell_url(value) or host_url(trim(str(value)))
-        name = judge_name(self.name)
-        if name <= Name.COMPOUND:
+        name = classify_name(self.name)
+        if name <= NameKind.COMPOUND:
             return cell_url
         starts_with_link = sum(cell.startswith("http") for cell in cells)
-        return cell_url if name is Name.UNKNOWN and starts_with_link > 0.9 * len(cells) else message_url
+        return cell_url if name is NameKind.UNKNOWN and starts_with_link > 0.9 * len(cells) else message_url
 
     def _cells(self) -> list[str]:
         return [cell for cell in map(trim, self.values) if cell not in _NULLS]
 
-    def _rank_unseen(self, name: Name, empty: bool) -> Rank | None:
+    def _rank_unseen(self, name: NameKind, empty: bool) -> Rank | None:
         """The first rows may all be without a link."""
-        if name is Name.URL and empty:
+        if name is NameKind.URL and empty:
             return Rank(False, self.level, 0, self.depth, name)
-        if name is Name.MESSAGE or (name <= Name.COMPOUND and empty):
+        if name is NameKind.MESSAGE or (name <= NameKind.COMPOUND and empty):
             return Rank(False, _LAST, name, self.level, self.depth)  # Behind every column that shows a link.
         return None
 
@@ -134,9 +134,9 @@ def url_column(columns: Sequence[Column], wanted: str | None, source: str, more_
         raise NoLinks(f"No column of {source} holds http(s) links for its rows; its columns are {listed}.")
     first = min(ranks, key=ranks.__getitem__)
     rivals = [at for at, rank in ranks.items() if rank == ranks[first]]
-    if judge_name(columns[first].name) is Name.UNKNOWN and columns[first].name:
+    if classify_name(columns[first].name) is NameKind.UNKNOWN and columns[first].name:
         # A name that says nothing does not win over a `url` merely because that lies deeper.
-        rivals += [at for at, rank in ranks.items() if rank.level != _LAST and rank.name == Name.URL]
+        rivals += [at for at, rank in ranks.items() if rank.level != _LAST and rank.name == NameKind.URL]
     rivals = [at for at in rivals if columns[at].values != columns[first].values]
     if rivals:
         names = _listed([columns[at] for at in (first, *rivals)])

@@ -14,7 +14,7 @@ from previewbot.items import Link
 from previewbot.links.find import all_links, first_link
 from previewbot.links.jsons import read_json
 from previewbot.links.markup import markup_reader
-from previewbot.links.source import Entry, Found, NoLinks, Skipped, Wanted
+from previewbot.links.source import Entry, Found, NoLinks, Skipped, WantedColumns
 from previewbot.links.spreadsheets import Xlsx, ods_sheets, read_sheets
 from previewbot.links.stream import DAMAGE, Stream, regular_size
 from previewbot.links.tables import read_parquet
@@ -91,7 +91,7 @@ def open_links(
     """
     if paths.count("-") > 1:
         raise UsageError("Standard input can be read only once.")
-    files = _Files(paths, lambda path: _File(open_file(path), Wanted(url_column, id_column), max_line))
+    files = _InputFiles(paths, lambda path: _InputFile(open_file(path), WantedColumns(url_column, id_column), max_line))
     return InputLinks(files.read(), files.share_read, every)
 
 
@@ -114,10 +114,10 @@ def _urls_of(entry: Entry) -> list[str]:
     return urls if len(urls) > 1 else [entry.url]
 
 
-class _File:
+class _InputFile:
     """It is read at once as far as its first link."""
 
-    def __init__(self, opened: OpenFile, wanted: Wanted, max_line: int) -> None:
+    def __init__(self, opened: OpenFile, wanted: WantedColumns, max_line: int) -> None:
         self.size = opened.size
         self.stream = Stream(opened.file, opened.name, max_line, opened.size)
         self._rest = self._numbered(wanted)
@@ -131,7 +131,7 @@ class _File:
     def close(self) -> None:
         self._rest.close()
 
-    def _numbered(self, wanted: Wanted) -> Generator[Found, None, None]:
+    def _numbered(self, wanted: WantedColumns) -> Generator[Found, None, None]:
         """Rows that share a line, as in minified JSON, take the next free numbers."""
         last = 0
         has_links = False
@@ -146,10 +146,10 @@ class _File:
             raise UsageError(f"{self.stream.name} holds no http(s) link.")
 
 
-class _Files:
+class _InputFiles:
     """All are checked at once. The later ones are then closed until their turn, since there may be thousands."""
 
-    def __init__(self, paths: Sequence[str], open_file: Callable[[str], _File]) -> None:
+    def __init__(self, paths: Sequence[str], open_file: Callable[[str], _InputFile]) -> None:
         self._paths = paths
         self._open_file = open_file
         self._current = open_file(paths[0])
@@ -184,7 +184,7 @@ class _Files:
         return (self._bytes_done + share * (self._current.size or 0)) / sum(filter(None, self._sizes))
 
 
-def read_entries(stream: Stream, wanted: Wanted, in_archive: bool = False) -> Iterator[Found]:
+def read_entries(stream: Stream, wanted: WantedColumns, in_archive: bool = False) -> Iterator[Found]:
     if stream.container == "parquet":
         return read_parquet(stream.file, wanted, stream.name, stream.max_line)
     if stream.container == "zip":
@@ -198,7 +198,7 @@ def read_entries(stream: Stream, wanted: Wanted, in_archive: bool = False) -> It
     return read_json(stream, wanted) or read_table(stream, wanted) or read_lines(stream, wanted)
 
 
-def _read_zip(stream: Stream, wanted: Wanted, in_archive: bool) -> Iterator[Found]:
+def _read_zip(stream: Stream, wanted: WantedColumns, in_archive: bool) -> Iterator[Found]:
     source = stream.name
     try:
         with zipfile.ZipFile(stream.file) as archive:
@@ -223,7 +223,7 @@ def _read_zip(stream: Stream, wanted: Wanted, in_archive: bool) -> Iterator[Foun
         raise UsageError(f"{source} is not a readable spreadsheet or zip archive; {advice}.") from error
 
 
-def _read_members(archive: zipfile.ZipFile, wanted: Wanted, source: str, max_line: int) -> Iterator[Found]:
+def _read_members(archive: zipfile.ZipFile, wanted: WantedColumns, source: str, max_line: int) -> Iterator[Found]:
     """Each file of an export, by name. One that is no list of links counts as a skipped row."""
     refusal = None
     has_links = False

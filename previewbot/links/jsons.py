@@ -11,17 +11,17 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from previewbot.errors import UsageError
-from previewbot.links.columns import Column, Name, judge_name, named_column, row_id, url_column
+from previewbot.links.columns import Column, NameKind, classify_name, named_column, row_id, url_column
 from previewbot.links.find import cell_url, trim
-from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, Wanted, too_long
+from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, WantedColumns, too_long
 from previewbot.links.stream import Stream, line_pieces
 
 Event = tuple[str, Any]
 
-_MOST_KEYS = 1000
-_DEEPEST = 200
-_MOST_HELD = 2**25  # Characters in the records that are open at one time.
-_LONGEST_KEY = 100
+_MAX_KEYS = 1000
+_MAX_DEPTH = 200
+_MAX_BUFFERED = 2**25  # Characters in the records that are open at one time.
+_MAX_KEY_LENGTH = 100
 _ID_KEY = re.compile(r"[0-9]+|(?=.*[0-9])[0-9a-fA-F-]{16,}")
 _BRANCHES = frozenset({"children", "Children", "folders", "subfolders"})
 
@@ -30,7 +30,7 @@ _DOCUMENT = re.compile(
     r'\s*+(?:\[\s*+)*+(?:\{\s*["}]|(?<=[\[\s])(?:"(?:[^"\\\n]|\\.)*+"\s*(?:,|\](?![(\[]))|\d+\s*,\s*"))'
 )
 _PREAMBLE = re.compile(r"\s*+(?:```\w*\n|(?:(?:#|// |/\*).*\n)++)\s*+(?=[\[{])")
-_LONGEST_VALUE = 2**22
+_MAX_VALUE_LENGTH = 2**22
 _SAMPLE_VALUES = 300
 _WRAPPER_LEVEL = 100  # The `url` or `next` of the object around a list is about the list.
 _parse = json.JSONDecoder(strict=False, parse_float=str).decode  # Unlike orjson, it takes NaN and ids of any size.
@@ -40,7 +40,7 @@ class TooLarge(ValueError):
     pass
 
 
-class Record:
+class JsonRecord:
     __slots__ = ("fields", "is_folder", "kind", "level", "line", "size")
 
     def __init__(self, line: int, level: int, kind: str) -> None:
@@ -55,7 +55,7 @@ class Record:
 class _Container(NamedTuple):
     """An object or an array that is open."""
 
-    record: Record
+    record: JsonRecord
     path: str  # The prefix of an object's keys, or the key of an array.
     role: Literal["record", "object", "array", "pieces"]
 
@@ -66,22 +66,22 @@ class Flattener:
     def __init__(self, one_line: bool) -> None:
         # In JSON Lines and in an array, an outermost object is a row; otherwise it is the whole file.
         self._has_rows = one_line
-        self._open = [_Container(Record(0, -1, ""), "", "array")]
+        self._open = [_Container(JsonRecord(0, -1, ""), "", "array")]
         self._key = ""
         self._held = 0
 
-    def feed(self, events: Iterable[Event], line: int) -> list[Record]:
+    def feed(self, events: Iterable[Event], line: int) -> list[JsonRecord]:
         done = []
         for event, value in events:
             if event == "map_key":
-                self._key = value[:_LONGEST_KEY]
+                self._key = value[:_MAX_KEY_LENGTH]
             elif event == "end_map" or event == "end_array":
                 record, _, role = self._open.pop()
                 if role == "record":
                     self._held -= record.size
                     done.append(record)
             elif event == "start_map" or event == "start_array":
-                if len(self._open) > _DEEPEST:
+                if len(self._open) > _MAX_DEPTH:
                     raise TooLarge("is nested too deeply")
                 if len(self._open) == 1 and event == "start_array":
                     self._has_rows = True
@@ -90,7 +90,7 @@ class Flattener:
                 done.append(element)
         return done
 
-    def _add(self, value: Any, line: int) -> Record | None:
+    def _add(self, value: Any, line: int) -> JsonRecord | None:
         """A string in an array is a record of its own."""
         record, path, role = self._open[-1]
         key = self._key
@@ -104,17 +104,17 @@ class Flattener:
                 in_row = self._has_rows or record.level > 0
                 element.fields[_value_key(path, in_row)] = value
                 return element
-        elif len(record.fields) < _MOST_KEYS:
+        elif len(record.fields) < _MAX_KEYS:
             self._set(record, path + key, value)
         return None
 
-    def _set(self, record: Record, key: str, value: Any) -> None:
+    def _set(self, record: JsonRecord, key: str, value: Any) -> None:
         record.fields[key] = value
         size = len(value if isinstance(value, str) else str(value))
         record.size += size
         self._held += size
-        if self._held > _MOST_HELD:
-            raise TooLarge(f"has a JSON record of over {_MOST_HELD >> 20} MiB")
+        if self._held > _MAX_BUFFERED:
+            raise TooLarge(f"has a JSON record of over {_MAX_BUFFERED >> 20} MiB")
 
 
 def _enter(outer: _Container, key: str, is_object: bool, line: int) -> _Container:
@@ -127,30 +127,30 @@ def _enter(outer: _Container, key: str, is_object: bool, line: int) -> _Containe
         return _Container(record, path, "array")
     if is_object:
         return _Container(record, f"{path}{key}."[-300:], "object")
-    if key == "text" and len(record.fields) < _MOST_KEYS:  # Telegram splits a message into plain and marked-up pieces.
+    if key == "text" and len(record.fields) < _MAX_KEYS:  # Telegram splits a message into plain and marked-up pieces.
         record.fields[path + key] = ""
         return _Container(record, path + key, "pieces")
     return _Container(record, path + key, "array")
 
 
-def _element(holder: Record, array: str, line: int) -> Record:
+def _element(holder: JsonRecord, array: str, line: int) -> JsonRecord:
     kind = array.rstrip(".").rpartition(".")[2]
     if kind in _BRANCHES or (kind and kind == holder.kind):
         holder.is_folder = True  # A tree's bookmarks are of one level, however deep their folders.
-        return Record(line, holder.level, kind)
-    return Record(line, holder.level + 1, kind)
+        return JsonRecord(line, holder.level, kind)
+    return JsonRecord(line, holder.level + 1, kind)
 
 
 def _prefix(array: str) -> str:
     """What lies in `images` or `embeds` says so in its keys."""
     prefix = array.rstrip(".") + "."
-    return prefix if array and judge_name(prefix) is Name.ASIDE else ""
+    return prefix if array and classify_name(prefix) is NameKind.SECONDARY else ""
 
 
 def _value_key(array: str, in_row: bool) -> str:
     """A file's own arrays, as in {"work": […], "home": […]}, make one column together. A row's are one each."""
     name = array.rstrip(".")
-    return "" if judge_name(name) is Name.UNKNOWN and not in_row else name
+    return "" if classify_name(name) is NameKind.UNKNOWN and not in_row else name
 
 
 def events_of(value: Any) -> Iterator[Event]:
@@ -170,24 +170,24 @@ def events_of(value: Any) -> Iterator[Event]:
         yield "string" if isinstance(value, str) else "scalar", value
 
 
-def read_json(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
+def read_json(stream: Stream, wanted: WantedColumns) -> Iterator[Found] | None:
     """None if the text is not JSON."""
     lines = stream.head_lines()
     if _is_json_lines(lines):
-        layout = _Layout(_line_records(lines, stream.max_line), wanted, stream, one_document=False)
+        layout = _JsonLayout(_line_records(lines, stream.max_line), wanted, stream, one_document=False)
         return layout.read(_line_records(stream.lines(), stream.max_line, layout.top_keys()))
     preamble = _PREAMBLE.match(stream.head)
     if preamble and _DOCUMENT.match(stream.head[preamble.end() :]):  # As text it would give every key's link.
         raise UsageError(f"{stream.name} has a comment or a code fence above its JSON; delete that and save it again.")
     if not _DOCUMENT.match(stream.head) or stream.head.lstrip()[0] not in "[{":
         return None
-    sample: list[Record] = []
+    sample: list[JsonRecord] = []
     try:
         sample.extend(_document_records([stream.head], stream, whole=stream.complete))
     except UsageError:
         if not any(cell_url(value) for record in sample for value in record.fields.values()):
             raise
-    layout = _Layout(sample, wanted, stream, one_document=stream.head.lstrip()[0] == "{")
+    layout = _JsonLayout(sample, wanted, stream, one_document=stream.head.lstrip()[0] == "{")
     return layout.read(_document_records(stream.chunks(), stream, whole=True))
 
 
@@ -206,7 +206,9 @@ def _is_json_lines(lines: list[str]) -> bool:
     return 2 * parsed >= len(first)
 
 
-def _line_records(lines: Iterable[str | None], limit: int, keys: list[str] | None = None) -> Iterator[Record | Skipped]:
+def _line_records(
+    lines: Iterable[str | None], limit: int, keys: list[str] | None = None
+) -> Iterator[JsonRecord | Skipped]:
     """With `keys`, only those of each line's own object are needed, and the rest is not walked."""
     for number, raw in enumerate(lines, 1):
         if raw is None:
@@ -215,7 +217,7 @@ def _line_records(lines: Iterable[str | None], limit: int, keys: list[str] | Non
             try:
                 value = _parse(line.rstrip(","))
                 if keys and isinstance(value, dict):
-                    record = Record(number, 0, "")
+                    record = JsonRecord(number, 0, "")
                     record.fields = value
                     yield record
                 else:
@@ -224,7 +226,7 @@ def _line_records(lines: Iterable[str | None], limit: int, keys: list[str] | Non
                 yield Skipped(number, "not valid JSON")
 
 
-def _document_records(chunks: Iterable[str], stream: Stream, whole: bool) -> Iterator[Record]:
+def _document_records(chunks: Iterable[str], stream: Stream, whole: bool) -> Iterator[JsonRecord]:
     import ijson
 
     events: list[Any] = ijson.sendable_list()
@@ -241,9 +243,9 @@ def _document_records(chunks: Iterable[str], stream: Stream, whole: bool) -> Ite
                     yield from flattener.feed(events, line)
                     events.clear()
                     held = 0
-                elif held > _LONGEST_VALUE:
+                elif held > _MAX_VALUE_LENGTH:
                     raise UsageError(
-                        f"{stream.name} has a JSON value of over {_LONGEST_VALUE >> 20} MiB at line {line}."
+                        f"{stream.name} has a JSON value of over {_MAX_VALUE_LENGTH >> 20} MiB at line {line}."
                     )
                 line += piece[-1] == "\n"
         if whole:
@@ -260,11 +262,13 @@ def _document_records(chunks: Iterable[str], stream: Stream, whole: bool) -> Ite
             parser.close()
 
 
-class _Layout:
+class _JsonLayout:
     """The level and the key at which the first records keep their links."""
 
-    def __init__(self, sample: Iterable[Record | Skipped], wanted: Wanted, stream: Stream, one_document: bool) -> None:
-        records = [record for record in sample if isinstance(record, Record)]
+    def __init__(
+        self, sample: Iterable[JsonRecord | Skipped], wanted: WantedColumns, stream: Stream, one_document: bool
+    ) -> None:
+        records = [record for record in sample if isinstance(record, JsonRecord)]
         wrapped = one_document and sum(each.level == 0 for each in records) <= 1
         columns = _columns(records, wrapped)
         if not columns:
@@ -284,7 +288,7 @@ class _Layout:
         keys = [key for key in (self._url, self._id) if key is not None]
         return keys if self._level == 0 and all(key and "." not in key for key in keys) else None
 
-    def read(self, records: Iterable[Record | Skipped]) -> Iterator[Found]:
+    def read(self, records: Iterable[JsonRecord | Skipped]) -> Iterator[Found]:
         for record in records:
             if isinstance(record, Skipped):
                 yield record
@@ -297,7 +301,7 @@ class _Layout:
                     yield Skipped(record.line, NO_LINK)
 
 
-def _columns(records: list[Record], wrapped: bool) -> dict[tuple[int, str], Column]:
+def _columns(records: list[JsonRecord], wrapped: bool) -> dict[tuple[int, str], Column]:
     """By level and key."""
     columns: dict[tuple[int, str], Column] = {}
     for record in records:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from previewbot.errors import UsageError
-from previewbot.links.columns import Name, judge_name
+from previewbot.links.columns import NameKind, classify_name
 from previewbot.links.find import cell_url, trim
 from previewbot.links.source import NO_LINK, Entry, Found, Skipped
 from previewbot.links.stream import Stream, line_pieces
 
-LONGEST_TAG = 2**22
-_LONGEST_TEXT = 2**20
-_DEEPEST = 1000
-_MOST_NAMES = 2**20  # Characters in all, as the parser keeps every name that it has met.
+_MAX_TAG_LENGTH = 2**22
+_MAX_TEXT_LENGTH = 2**20
+_MAX_DEPTH = 1000
+_MAX_NAME_CHARACTERS = 2**20  # Characters in all, as the parser keeps every name that it has met.
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)")
 _SECTIONS = {"<!--": "-->", "<![cdata[": "]]>", "<script": "</script", "<style": "</style"}
 _XML_SECTION = re.compile(r"<!--|<!\[CDATA\[")
@@ -52,7 +52,7 @@ def sections(chunks: Iterable[str], source: str, html: bool) -> Iterator[tuple[s
                 length = 0
                 continue
             length += len(piece)
-            if length <= _LONGEST_TEXT:
+            if length <= _MAX_TEXT_LENGTH:
                 yield piece, True
             else:
                 lines_cut += piece.count("\n")
@@ -62,7 +62,7 @@ def sections(chunks: Iterable[str], source: str, html: bool) -> Iterator[tuple[s
                 while lines_cut:
                     yield "\n" * (count := min(lines_cut, 2**16)), False
                     lines_cut -= count
-    if closing and length > _LONGEST_TEXT:
+    if closing and length > _MAX_TEXT_LENGTH:
         raise UsageError(f"{source} has a comment or a script that never ends.")
 
 
@@ -116,14 +116,14 @@ class _TagReader:
             self._started = bool(piece)
         self._held += len(piece)
         self.parser.Parse(piece)
-        if self._held > LONGEST_TAG:
-            raise UsageError(f"{self._source} has a tag of over {LONGEST_TAG >> 20} MiB at line {self._line()}.")
+        if self._held > _MAX_TAG_LENGTH:
+            raise UsageError(f"{self._source} has a tag of over {_MAX_TAG_LENGTH >> 20} MiB at line {self._line()}.")
         if len(self._names) > self._names_counted:
             self._names_counted = len(self._names)
-            if sum(map(len, self._names)) > _MOST_NAMES:
+            if sum(map(len, self._names)) > _MAX_NAME_CHARACTERS:
                 raise UsageError(f"{self._source} has too many different tag names to be a list of links.")
-        if self._depth > _DEEPEST:
-            raise UsageError(f"{self._source} is nested more than {_DEEPEST:,} deep at line {self._line()}.")
+        if self._depth > _MAX_DEPTH:
+            raise UsageError(f"{self._source} is nested more than {_MAX_DEPTH:,} deep at line {self._line()}.")
 
     def take(self) -> list[Tag]:
         tags = self._tags
@@ -148,7 +148,7 @@ class _TagReader:
 
     def _characters(self, text: str) -> None:
         self._held = 0
-        if len(self._text) < _LONGEST_TEXT:
+        if len(self._text) < _MAX_TEXT_LENGTH:
             self._text += text
 
 
@@ -174,7 +174,7 @@ _FIRST_TAG = re.compile(
     r"\s*+(?:(?:<\?[^>]*+>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*+)?>)\s*+)*+<(?:\w+:)?([\w.-]+)[\s>/]", re.I | re.S
 )
 _HTML_START = re.compile(r"\s*<(?:!doctype\s+(?:html|netscape)|(?:html|head|meta|body|dl|dt)[\s>])", re.I)
-_HTML_HELD = 2**20
+_HTML_RESTART_LENGTH = 2**20
 _RAW_TEXT_TAGS = ("script", "style", "title", "textarea", "xmp", "iframe", "noembed", "noframes", "plaintext")
 
 
@@ -240,7 +240,7 @@ def read_html(stream: Stream) -> Iterator[Found]:
     held = 0
     for section, _ in sections(stream.chunks(), stream.name, html=True):
         # libxml2 keeps all that it is fed, so it starts afresh now and then, right behind a tag.
-        restart = held > _HTML_HELD
+        restart = held > _HTML_RESTART_LENGTH
         for piece in re.findall(r"[^>\n]*[>\n]|[^>\n]+", section) if restart else line_pieces(section):
             anchors.last_tag = None
             parser.feed(piece)
@@ -255,8 +255,8 @@ def read_html(stream: Stream) -> Iterator[Found]:
                 yield _found(line, target if absolute else "")
             anchors.targets.clear()
             line += piece[-1] == "\n"
-        if held > 2 * _HTML_HELD + LONGEST_TAG:
-            raise UsageError(f"{stream.name} has a tag or a text of over {LONGEST_TAG >> 20} MiB at line {line}.")
+        if held > 2 * _HTML_RESTART_LENGTH + _MAX_TAG_LENGTH:
+            raise UsageError(f"{stream.name} has a tag or a text of over {_MAX_TAG_LENGTH >> 20} MiB at line {line}.")
 
 
 def read_xml(stream: Stream) -> Iterator[Found]:
@@ -323,7 +323,7 @@ def _holds_link(name: str, text: str) -> bool:
         return bool(text)
     if not text.startswith(("http://", "https://")):
         return False
-    return name.lower() in _VALUE_NAMES or (":" not in name and judge_name(name) <= Name.COMPOUND)
+    return name.lower() in _VALUE_NAMES or (":" not in name and classify_name(name) <= NameKind.COMPOUND)
 
 
 def _found(line: int, value: str) -> Found:

@@ -40,7 +40,7 @@ class LinkSource(Protocol):
         """An estimate of the number of links in all, or None. Another thread may ask."""
 
 
-class Wanted(NamedTuple):
+class WantedColumns(NamedTuple):
     """The columns that the user named."""
 
     url: str | None = None

@@ -12,30 +12,30 @@ from typing import NamedTuple
 
 from previewbot.errors import UsageError
 from previewbot.links.markup import Tag, read_tags
-from previewbot.links.source import Found, NoLinks, Wanted, is_bomb
-from previewbot.links.tables import MOST_COLUMNS, SAMPLE_ROWS, Row, Table, find_header
+from previewbot.links.source import Found, NoLinks, WantedColumns, is_bomb
+from previewbot.links.tables import MAX_COLUMNS, SAMPLE_ROWS, NumberedRow, TableLayout, find_header
 
-LONGEST_CELL = 32_767  # Excel's own limit.
+_MAX_CELL_LENGTH = 32_767  # Excel's own limit.
 _FORMULA = re.compile(r'HYPERLINK\(\s*"((?:[^"]|"")+)"\s*[,;)]', re.I)
 
 Cells = dict[int, str]  # By column, from 0.
 
-_MOST_SHARED_TEXT = 2**28
-_MOST_LINK_BYTES = 2**27  # Roughly, for the links behind labels.
+_MAX_SHARED_TEXT = 2**28
+_MAX_LINK_BYTES = 2**27  # Roughly, for the links behind labels.
 _PLACE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
 
 _LAST_ROW = 2**20
-_MOST_SHEETS = 1000
+_MAX_SHEETS = 1000
 
 _SAMPLE_CHARACTERS = 2**22
 
 
 class Sheet(NamedTuple):
     name: str
-    rows: Iterator[Row]
+    rows: Iterator[NumberedRow]
 
 
-def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: Wanted, source: str) -> Iterator[Found]:
+def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: WantedColumns, source: str) -> Iterator[Found]:
     """Every sheet that has a column of links; failing that, those with links in their text."""
     refusal = None
     for whole_links_only in (True, False):
@@ -44,7 +44,7 @@ def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: Wanted, sour
             sample, more = _sample(sheet.rows)
             place = f"{source} (sheet {sheet.name[:40]!r})" if number else source
             try:
-                table = Table(sample, find_header(sample, wanted), wanted, place, more)
+                table = TableLayout(sample, find_header(sample, wanted), wanted, place, more)
             except NoLinks as error:
                 refusal = refusal or (error if sample else None)
                 continue
@@ -57,7 +57,7 @@ def read_sheets(open_sheets: Callable[[], Iterator[Sheet]], wanted: Wanted, sour
         raise refusal
 
 
-def _sample(rows: Iterator[Row]) -> tuple[list[Row], bool]:
+def _sample(rows: Iterator[NumberedRow]) -> tuple[list[NumberedRow], bool]:
     """The first rows, and whether more may follow."""
     sample = []
     size = 0
@@ -86,11 +86,11 @@ def cell_text(text: str, target: str | None) -> str:
     """A cell that shows a label gives the link behind it."""
     shows_link = text.startswith("http") and not text.endswith(("…", "..."))
     if target and target.lower().startswith("http") and not shows_link:
-        return target[:LONGEST_CELL]
-    return text[:LONGEST_CELL]
+        return target[:_MAX_CELL_LENGTH]
+    return text[:_MAX_CELL_LENGTH]
 
 
-def filled_row(line: int, cells: Cells) -> Iterator[Row]:
+def filled_row(line: int, cells: Cells) -> Iterator[NumberedRow]:
     filled = [column for column, text in cells.items() if text]
     if filled:
         yield line, [cells.get(column, "") for column in range(max(filled) + 1)]
@@ -105,7 +105,7 @@ class Xlsx:
     def __init__(self, archive: zipfile.ZipFile, source: str) -> None:
         self._archive = archive
         self._source = source
-        self._room = _MOST_LINK_BYTES
+        self._link_bytes_left = _MAX_LINK_BYTES
         # Cells refer to a table of all text. As a list of strings it would take several times the room.
         self._shared = bytearray()
         self._shared_ends = array("I", [0])
@@ -123,26 +123,26 @@ class Xlsx:
             if tag.name == name and tag.attributes:
                 yield tag.attributes
 
-    def _keep(self, text: str) -> str:
-        self._room -= len(text) + 250
-        if self._room < 0:
+    def _count_link(self, text: str) -> str:
+        self._link_bytes_left -= len(text) + 250
+        if self._link_bytes_left < 0:
             raise UsageError(f"{self._source} has too many links behind labels; save it as CSV, with the links shown.")
         return text
 
     def _relations(self, path: str) -> dict[str, str]:
         folder, _, name = path.rpartition("/")
         relations = self._elements(f"{folder}/_rels/{name}.rels", "Relationship")
-        return {each["Id"][:100]: self._keep(each["Target"]) for each in relations}
+        return {each["Id"][:100]: self._count_link(each["Target"]) for each in relations}
 
     def _read_shared(self, path: str) -> None:
-        if path in self._archive.namelist() and self._archive.getinfo(path).file_size > _MOST_SHARED_TEXT:
-            raise UsageError(f"{self._source} holds over {_MOST_SHARED_TEXT >> 20} MiB of text; save it as CSV.")
+        if path in self._archive.namelist() and self._archive.getinfo(path).file_size > _MAX_SHARED_TEXT:
+            raise UsageError(f"{self._source} holds over {_MAX_SHARED_TEXT >> 20} MiB of text; save it as CSV.")
         text = last_run = ""
         for tag in part_tags(self._archive, path, self._source):
             if tag.attributes is not None:
                 continue
             if tag.name == "t":
-                text = (text + tag.text)[:LONGEST_CELL]
+                text = (text + tag.text)[:_MAX_CELL_LENGTH]
                 last_run = tag.text
             elif tag.name == "rPh":  # How the text is pronounced.
                 text = text.removesuffix(last_run)
@@ -153,19 +153,19 @@ class Xlsx:
 
     def _link_targets(self, path: str) -> dict[int, Cells]:
         """By row. They are listed behind the cells, so a sheet that has any is read twice."""
-        self._room = _MOST_LINK_BYTES
+        self._link_bytes_left = _MAX_LINK_BYTES
         relations = self._relations(path)
         targets: dict[int, Cells] = defaultdict(dict)
         if any(target.lower().startswith("http") for target in relations.values()):
             for link in self._elements(path, "hyperlink"):
                 place = _PLACE.match(link["ref"])
                 target = relations.get(_relation_id(link))
-                if place and target and _column(place[1]) < MOST_COLUMNS:
+                if place and target and _column(place[1]) < MAX_COLUMNS:
                     fragment = f"#{link['location']}" if link.get("location") else ""
-                    targets[int(place[2])][_column(place[1])] = self._keep(target + fragment)
+                    targets[int(place[2])][_column(place[1])] = self._count_link(target + fragment)
         return targets
 
-    def _rows(self, path: str) -> Iterator[Row]:
+    def _rows(self, path: str) -> Iterator[NumberedRow]:
         targets = self._link_targets(path)
         line = 0
         column = -1
@@ -185,10 +185,10 @@ class Xlsx:
             elif name == "v":
                 text = self._value(kind, content)
             elif name == "t":
-                text = (text + content)[:LONGEST_CELL]
+                text = (text + content)[:_MAX_CELL_LENGTH]
             elif name == "f":
                 formula = content
-            elif name == "c" and column < MOST_COLUMNS:
+            elif name == "c" and column < MAX_COLUMNS:
                 cells[column] = cell_text(text, formula_target(formula))
             elif name == "row":
                 for at, target in targets.pop(line, {}).items():
@@ -230,7 +230,7 @@ def ods_sheets(archive: zipfile.ZipFile, source: str) -> Iterator[Sheet]:
             continue
         if tag.name == "style":
             style = tag.attributes.get("style:name", "")[:100]
-        elif tag.attributes.get("table:display") == "false" and len(hidden_styles) < _MOST_SHEETS:
+        elif tag.attributes.get("table:display") == "false" and len(hidden_styles) < _MAX_SHEETS:
             hidden_styles.add(style)
         elif tag.name == "table" and tag.attributes.get("table:style-name") not in hidden_styles:
             yield Sheet(tag.attributes.get("table:name", ""), _rows(_inside(tag, tags)))
@@ -241,7 +241,7 @@ def _inside(element: Tag, tags: Iterator[Tag]) -> Iterator[Tag]:
     return takewhile(lambda tag: tag.depth > element.depth, tags)
 
 
-def _rows(tags: Iterator[Tag]) -> Iterator[Row]:
+def _rows(tags: Iterator[Tag]) -> Iterator[NumberedRow]:
     line = 1
     for tag in tags:
         if tag.name == "table-row" and tag.attributes is not None:
@@ -260,7 +260,7 @@ def _cells(tags: Iterator[Tag]) -> Cells:
         if tag.attributes is not None:
             end = column + int(tag.attributes.get("table:number-columns-repeated", 1))
             if text := _text(_inside(tag, tags), tag.attributes.get("table:formula", "")):
-                cells |= dict.fromkeys(range(max(column, 0), min(end, MOST_COLUMNS)), text)
+                cells |= dict.fromkeys(range(max(column, 0), min(end, MAX_COLUMNS)), text)
             column = end
     return cells
 
@@ -269,7 +269,7 @@ def _text(tags: Iterator[Tag], formula: str) -> str:
     target = formula_target(formula)
     text = ""
     for tag in tags:
-        text = (text + tag.text)[:LONGEST_CELL]
+        text = (text + tag.text)[:_MAX_CELL_LENGTH]
         if tag.name == "annotation":
             for _ in _inside(tag, tags):
                 pass

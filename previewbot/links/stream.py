@@ -28,8 +28,8 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _CHUNK = 2**16
 _HEAD = 2**18
 _LINKLESS_HEAD = 2**21
-_PATIENCE = 0.25  # Seconds that a pipe gets to show its format, once it has shown a link.
-_MOST_COPIED = 2**30
+_PIPE_WAIT = 0.25  # Seconds that a pipe gets to show its format, once it has shown a link.
+_MAX_COPIED_BYTES = 2**30
 _XZ = b"\xfd7zXZ"
 _XZ_MEMORY = 2**28  # xz -9 needs a quarter of it.
 _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, _XZ: lzma.open}
@@ -52,7 +52,7 @@ def line_pieces(chunk: str) -> list[str]:
     return _LINE.findall(chunk)
 
 
-class _Replay(io.RawIOBase):
+class _PeekedReader(io.RawIOBase):
     """A stream with the bytes that were looked at put back, which works on pipes too."""
 
     def __init__(self, stream: Any) -> None:
@@ -140,7 +140,7 @@ class Stream:
             fresh = self.head[-200:] + chunk
             self.head += chunk
             if deadline is None and _has_link(fresh):
-                deadline = time.monotonic() + _PATIENCE
+                deadline = time.monotonic() + _PIPE_WAIT
             if len(self.head) >= (_HEAD if deadline else _LINKLESS_HEAD):
                 break
             if deadline and not self._has_more_by(deadline):
@@ -160,7 +160,7 @@ class Stream:
 
     def _read(self) -> Iterator[str]:
         try:
-            packed = _Replay(self.file)
+            packed = _PeekedReader(self.file)
             stream = self._unpacked(packed)
             for magic, kind in _NOT_LINK_FILES.items():
                 if stream.start.startswith(magic):
@@ -179,22 +179,22 @@ class Stream:
         except DAMAGE as error:
             self._damage = UsageError(f"{self.name} is cut short or damaged: {str(error).rstrip('.')}.")
 
-    def _unpacked(self, stream: _Replay) -> _Replay:
+    def _unpacked(self, stream: _PeekedReader) -> _PeekedReader:
         if stream.start.startswith(_XZ):  # The file says how much memory it wants, and lzma.open has no limit.
             lzma.LZMADecompressor(memlimit=_XZ_MEMORY).decompress(stream.start, 1)
         for magic, unpack in _COMPRESSED.items():
             if stream.start.startswith(magic):
                 stream.step = _CHUNK // 8  # What a decompressor reads ahead would spoil `share_read`.
-                return _Replay(unpack(stream))
+                return _PeekedReader(unpack(stream))
         return stream
 
-    def _copy_to_disk(self, stream: _Replay) -> None:
+    def _copy_to_disk(self, stream: _PeekedReader) -> None:
         """A container has its index at its end."""
         with self.file:
             self.file = self._on_disk(tempfile.TemporaryFile)
             while chunk := stream.read():
                 self._on_disk(self.file.write, chunk)
-                if self.file.tell() > _MOST_COPIED:
+                if self.file.tell() > _MAX_COPIED_BYTES:
                     raise UsageError(f"{self.name} is over 1 GiB; unpack it, or give it as a file.")
             self._on_disk(self.file.flush)
 
@@ -221,7 +221,7 @@ def _has_link(text: str) -> bool:
     return "://" in text or any(line_url(trim(line)) for line in text.split("\n")[:200])
 
 
-def _decode(stream: _Replay) -> Iterator[str]:
+def _decode(stream: _PeekedReader) -> Iterator[str]:
     """The encoding is settled by the first chunk that is not plain ASCII, which may come late or never."""
     start = chunk = stream.read()
     while chunk.isascii() and b"\0" not in chunk:

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 from previewbot.errors import UsageError
-from previewbot.links.columns import Column, Name, judge_name, named_column, row_id, url_column
+from previewbot.links.columns import Column, NameKind, classify_name, named_column, row_id, url_column
 from previewbot.links.find import cell_url, line_url, trim, whole_url
-from previewbot.links.source import NO_LINK, Entry, Found, Skipped, Wanted, is_bomb, too_long
+from previewbot.links.source import NO_LINK, Entry, Found, Skipped, WantedColumns, is_bomb, too_long
 
 SAMPLE_ROWS = 300
 _TITLE_ROWS = 50
-MOST_COLUMNS = 1000
+MAX_COLUMNS = 1000
 _RULE = re.compile(r"[\s+:=|─-╿-]*|\(\d+ \w+\)|sep=.?")  # Blank rows, borders, psql's footer and Excel's hint.
 _LABEL = re.compile(r"#|(?!.*\d:\d)[\W_]{0,3}[^\W\d_](?:[^\s:]*\s?){0,5}:?")
 
-Row = tuple[int, list[str]]  # Its line, and its cells.
+NumberedRow = tuple[int, list[str]]  # Its line, and its cells.
 
 _SAMPLE_CHARACTERS = 2000  # Of each value.
 
@@ -26,7 +26,7 @@ class Header(NamedTuple):
     named: bool  # One of the names says that its column holds the links.
 
 
-class _Candidate(NamedTuple):
+class _HeaderCandidate(NamedTuple):
     """A row that may be the header. The greatest wins."""
 
     links_below: bool
@@ -42,11 +42,11 @@ def is_filler(cells: list[str]) -> bool:
     return text.startswith("#") or bool(_RULE.fullmatch(text))
 
 
-def find_header(rows: Sequence[Row], wanted: Wanted) -> Header | None:
+def find_header(rows: Sequence[NumberedRow], wanted: WantedColumns) -> Header | None:
     """The row of names. Titles, comments and blank rows may stand above it."""
     candidates = []
     for at, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        names = [trim(cell) for cell in cells[:MOST_COLUMNS]]
+        names = [trim(cell) for cell in cells[:MAX_COLUMNS]]
         if any("://" in name for name in names):
             continue
         filled = [name for name in names if name]
@@ -56,26 +56,28 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> Header | None:
                 above = _links_in(rows[:at], column)
                 below = _links_in(rows[at + 1 : at + _TITLE_ROWS], column)
                 if below > above or not (above or links_before):
-                    candidates.append(_Candidate(below > 0, len(filled), True, line, Header(line, names, True)))
+                    candidates.append(_HeaderCandidate(below > 0, len(filled), True, line, Header(line, names, True)))
         labels = sum(len(name) < 60 and bool(_LABEL.fullmatch(name)) for name in filled)
         if labels > 1 and labels > 0.75 * len(filled) and not links_before and not _has_link(cells):
-            candidates.append(_Candidate(True, len(filled), False, -line, Header(line, names, False)))
+            candidates.append(_HeaderCandidate(True, len(filled), False, -line, Header(line, names, False)))
     return max(candidates).header if candidates else None
 
 
 def names_links(name: str) -> bool:
-    return len(name) < 40 and name.count(" ") < 3 and name[0] != "#" and judge_name(name) <= Name.COMPOUND
+    return len(name) < 40 and name.count(" ") < 3 and name[0] != "#" and classify_name(name) <= NameKind.COMPOUND
 
 
-class Table:
+class TableLayout:
     """The layout that a table's first rows show."""
 
-    def __init__(self, sample: Sequence[Row], header: Header | None, wanted: Wanted, source: str, more: bool) -> None:
+    def __init__(
+        self, sample: Sequence[NumberedRow], header: Header | None, wanted: WantedColumns, source: str, more: bool
+    ) -> None:
         self.header_line = header.line if header else 0
         names = header.names if header else []
         body = [cells for line, cells in sample if line > self.header_line and not _is_comment(cells)]
-        self.width = len(names) or min(max(map(len, body), default=1), MOST_COLUMNS)
-        widest = min(max(map(len, body), default=0), MOST_COLUMNS)
+        self.width = len(names) or min(max(map(len, body), default=1), MAX_COLUMNS)
+        widest = min(max(map(len, body), default=0), MAX_COLUMNS)
         # Past a header's end lie only the overflow of unquoted commas, or the links of a short header.
         count = self.width if header and header.named else max(self.width, widest)
         columns = [Column(_column_name(names, at), [_cell(cells, at) for cells in body]) for at in range(count)]
@@ -84,7 +86,7 @@ class Table:
         self.has_whole_links = any(whole_url(trim(value)) for value in columns[self.url_at].values)
         self._find_url = columns[self.url_at].url_finder()
 
-    def read(self, rows: Iterable[Row | Skipped], separator: str = "") -> Iterator[Found]:
+    def read(self, rows: Iterable[NumberedRow | Skipped], separator: str = "") -> Iterator[Found]:
         """Without a separator the rows are a sheet's, which has every cell in its place."""
         for row in rows:
             if isinstance(row, Skipped):
@@ -136,14 +138,14 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _has_link(cells: list[str]) -> bool:
-    return not _is_comment(cells) and any(whole_url(trim(cell)) for cell in cells[:MOST_COLUMNS] if "/" in cell)
+    return not _is_comment(cells) and any(whole_url(trim(cell)) for cell in cells[:MAX_COLUMNS] if "/" in cell)
 
 
-def _links_in(rows: Sequence[Row], column: int) -> int:
+def _links_in(rows: Sequence[NumberedRow], column: int) -> int:
     return sum(bool(cell_url(cells[column])) for _, cells in rows if column < len(cells) and not _is_comment(cells))
 
 
-def read_parquet(file: IO[bytes], wanted: Wanted, source: str, max_line: int) -> Iterator[Found]:
+def read_parquet(file: IO[bytes], wanted: WantedColumns, source: str, max_line: int) -> Iterator[Found]:
     """A row's line is its number, from 1."""
     try:
         import pyarrow
@@ -163,7 +165,7 @@ def read_parquet(file: IO[bytes], wanted: Wanted, source: str, max_line: int) ->
         raise UsageError(f"{source} is not a readable Parquet file; it may be cut short.") from None
 
 
-def _links(table: Any, names: list[str], wanted: Wanted, source: str, max_line: int) -> Iterator[Found]:
+def _links(table: Any, names: list[str], wanted: WantedColumns, source: str, max_line: int) -> Iterator[Found]:
     columns = []
     for name in names:
         first = zip(range(SAMPLE_ROWS), _values(table, name, source), strict=False)

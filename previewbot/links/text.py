@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from previewbot.links.find import host_url, line_url, mostly_hosts, trim, whole_url
-from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, Wanted, too_long
+from previewbot.links.source import NO_LINK, Entry, Found, NoLinks, Skipped, WantedColumns, too_long
 from previewbot.links.stream import Stream
-from previewbot.links.tables import SAMPLE_ROWS, Header, Row, Table, find_header, is_filler, names_links
+from previewbot.links.tables import SAMPLE_ROWS, Header, NumberedRow, TableLayout, find_header, is_filler, names_links
 
 # psql pads its bars, and a link may hold a bare one.
 SEPARATORS = ("\t", ",", ";", " | ", "|", "│", "\x1f", "\x01")
@@ -22,7 +22,7 @@ NumberedLine = tuple[int, str | None]  # None for one that is too long.
 _LINKED_HEADING = re.compile(r"#{1,6}\s.*\]\(<?https?://")
 
 
-def read_table(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
+def read_table(stream: Stream, wanted: WantedColumns) -> Iterator[Found] | None:
     """None if the text is not a table."""
     csv.field_size_limit(max(csv.field_size_limit(), stream.max_line))
     lines = _sample_lines(stream)
@@ -38,7 +38,7 @@ def read_table(stream: Stream, wanted: Wanted) -> Iterator[Found] | None:
         return None
     _, separator, rows, header = max(guesses, key=lambda guess: guess[0])
     more = not stream.complete or len(lines) <= stream.head.count("\n")
-    table = Table(rows, header, wanted, stream.name, more)
+    table = TableLayout(rows, header, wanted, stream.name, more)
     return table.read(split_rows(stream.lines(), separator, stream.max_line), separator)
 
 
@@ -49,7 +49,7 @@ def _sample_lines(stream: Stream) -> list[str | None]:
     return [line if len(line) <= stream.max_line else None for line in lines[: first + SAMPLE_ROWS]]
 
 
-def _score(rows: list[Row], header: Header | None, separator: str) -> tuple[int, int, int] | None:
+def _score(rows: list[NumberedRow], header: Header | None, separator: str) -> tuple[int, int, int] | None:
     """How well the separator explains the rows. None if they read better as lines of text."""
     top = header.line if header else 0
     body = [cells for line, cells in rows if line > top and not is_filler(cells)]
@@ -81,7 +81,7 @@ def _is_one_link(cells: list[str], alone: bool) -> bool:
     return alone or not rest or bool(numbers or _MORE_LINK.search(rest))
 
 
-def split_rows(lines: Iterable[str | None], separator: str, limit: int) -> Iterator[Row | Skipped]:
+def split_rows(lines: Iterable[str | None], separator: str, limit: int) -> Iterator[NumberedRow | Skipped]:
     """Each row with the line on which it starts. A quote that never closes costs no other row."""
     numbered = enumerate(lines, 1)
     put_back = None
@@ -104,13 +104,13 @@ def split_rows(lines: Iterable[str | None], separator: str, limit: int) -> Itera
                 yield at, _loose_row(text or "", separator)
 
 
-def _continue(numbered: Iterator[NumberedLine], taken: list[NumberedLine], room: int) -> Iterator[str]:
+def _continue(numbered: Iterator[NumberedLine], taken: list[NumberedLine], remaining: int) -> Iterator[str]:
     """The following lines, for as long as the row stays within its limit. Each is noted in `taken`."""
     for number, line in numbered:
         taken.append((number, line))
-        if line is None or len(line) >= room:
+        if line is None or len(line) >= remaining:
             return
-        room -= len(line) + 1
+        remaining -= len(line) + 1
         yield line + "\n"
 
 
@@ -135,7 +135,7 @@ def _loose_row(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
 
 
-def read_lines(stream: Stream, wanted: Wanted) -> Iterator[Found]:
+def read_lines(stream: Stream, wanted: WantedColumns) -> Iterator[Found]:
     heading, name = _heading(stream, wanted)
     for column in wanted:
         if column is not None and column.casefold() not in (name.casefold(), "1"):
@@ -155,7 +155,7 @@ def read_lines(stream: Stream, wanted: Wanted) -> Iterator[Found]:
             yield Skipped(number, NO_LINK)
 
 
-def _heading(stream: Stream, wanted: Wanted) -> tuple[int, str]:
+def _heading(stream: Stream, wanted: WantedColumns) -> tuple[int, str]:
     """The line and the name above the links, when the list is a table of one column."""
     for number, line in enumerate(stream.head_lines()[:10], 1):
         name = trim(line).strip('"')

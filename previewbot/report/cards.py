@@ -25,7 +25,7 @@ _TONES = {  # Any other status is a failure to get an answer.
 _MARKS = ("stale", "partial", "video")
 _STATUSES = frozenset(get_args(Status))
 
-Record = dict[str, Any]
+FeedRecord = dict[str, Any]
 
 
 class Card(NamedTuple):
@@ -49,16 +49,16 @@ class Card(NamedTuple):
     marks: str  # Those of _MARKS that hold, with spaces between.
 
 
-def card_of(record: Record, files: str = "") -> Card:
+def card_of(record: FeedRecord, files: str = "") -> Card:
     """`files` is the address of IMAGES_STORE with its final slash, if the page can load pictures from there.
 
     A feed may be of version 1, or have been edited, so no key, type or scheme is trusted.
     """
     line = record.get("line")
-    image = _live(_text(_part(record, "image", "url")))
+    image = _safe_url(_text(_part(record, "image", "url")))
     favicon = _text(_part(record, "favicon", "url"))
     if not favicon.startswith("data:image/"):
-        favicon = _live(favicon)
+        favicon = _safe_url(favicon)
     if files:
         image = _stored(files, _thumbnail(record)) or _stored(files, _part(record, "image", "path")) or image
         favicon = _stored(files, _part(record, "favicon", "path")) or favicon
@@ -68,7 +68,7 @@ def card_of(record: Record, files: str = "") -> Card:
         status=record["status"] if record["status"] in _STATUSES else "unknown",
         tone=tone_of(record["status"]),
         url=shorten(redact(_text(record["url"])[:2000]), 500),
-        href=_live(record["url"]),
+        href=_safe_url(record["url"]),
         domain=_text(record.get("domain")),
         title=_text(record.get("title")),
         description=shorten(_text(record.get("description")), 300),
@@ -87,7 +87,7 @@ def tone_of(status: str) -> str:
     return _TONES.get(status, "failed")
 
 
-def _thumbnail(record: Record) -> Any:
+def _thumbnail(record: FeedRecord) -> Any:
     """The path of the widest, if it is wide enough or as wide as the picture."""
     listed = _part(record, "image", "thumbnails")
     if not isinstance(listed, list):
@@ -109,12 +109,12 @@ def _text(value: object) -> str:
     return one_line(value) if isinstance(value, str) else ""
 
 
-def _part(record: Record, key: str, name: str) -> Any:
+def _part(record: FeedRecord, key: str, name: str) -> Any:
     part = record.get(key)
     return part.get(name) if isinstance(part, dict) else None
 
 
-def _live(text: str) -> str:
+def _safe_url(text: str) -> str:
     """The address without its credentials if it is http(s), else nothing."""
     url = parse_url(text) if text else None
     return str(url._replace(userinfo="")) if url else ""

@@ -16,7 +16,7 @@ from typing import IO
 import orjson
 
 from previewbot.errors import RunError, UsageError
-from previewbot.report.cards import Card, Record, card_of, render_page, tone_of
+from previewbot.report.cards import Card, FeedRecord, card_of, render_page, tone_of
 
 _BATCH = 2000
 
@@ -82,7 +82,7 @@ def _page(feeds: Sequence[Path], totals: Totals, batches: Iterator[str], has_fil
     )
 
 
-def read_feed(path: Path, warn: Callable[[str], None]) -> Iterator[Record]:
+def read_feed(path: Path, warn: Callable[[str], None]) -> Iterator[FeedRecord]:
     """Bad lines and a cut end are reported and passed over; a file with nothing else is refused."""
     records = 0
     bad = 0
@@ -109,7 +109,7 @@ def read_feed(path: Path, warn: Callable[[str], None]) -> Iterator[Record]:
         warn(f"{path}: left out {bad:,} {'line' if bad == 1 else 'lines'} with no record, from line {first_bad}.")
 
 
-def _record(line: bytes) -> Record | None:
+def _record(line: bytes) -> FeedRecord | None:
     try:
         value = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError:

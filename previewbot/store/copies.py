@@ -35,24 +35,24 @@ def paths_in(record: Preview) -> list[str]:
     return [file.path for file in files if file and file.path]
 
 
-def trim_copies(record: Preview, sought: int) -> Preview:
+def trim_copies(record: Preview, wanted: int) -> Preview:
     """Without the paths that this run would not have made."""
-    if sought > NO_THUMBNAILS or not paths_in(record):
+    if wanted > NO_THUMBNAILS or not paths_in(record):
         return record
     trimmed = copy(record)
     if image := lead_image(record):
-        _set_lead_image(trimmed, replace(image, path=image.path if sought else None, thumbnails=[]))
-    if record.favicon and not sought:
+        _set_lead_image(trimmed, replace(image, path=image.path if wanted else None, thumbnails=[]))
+    if record.favicon and not wanted:
         trimmed.favicon = replace(record.favicon, path=None)
     return trimmed
 
 
-def keep_copies(record: Preview, old: Preview, sought: int, *, same_colours: bool) -> None:
+def keep_copies(record: Preview, old: Preview, wanted: int, *, same_colours: bool) -> None:
     """An unchanged picture keeps the files that this run did not make. `same_colours`: both were found by one rule."""
     image, old_image = lead_image(record), lead_image(old)
     if image and old_image:
         if image.path:
-            unchanged = image.path == old_image.path and sought == NO_THUMBNAILS
+            unchanged = image.path == old_image.path and wanted == NO_THUMBNAILS
         else:
             unchanged = _is_same_file(image, old_image) and (image.color == old_image.color or not same_colours)
         if unchanged:

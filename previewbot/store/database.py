@@ -15,18 +15,18 @@ from sqlalchemy.dialects import postgresql, sqlite
 from previewbot.errors import RunError, UsageError
 from previewbot.text import one_line, redact
 
-_PATIENCE = 20  # Seconds to wait for another program's lock or a silent server.
+_TIMEOUT = 20  # Seconds to wait for another program's lock or a silent server.
 _UPGRADE_LOCK = 0x70726576_69657762  # Any number of ours.
 _NOT_A_PATH = re.compile(r"^[\w+]{2,}:/|^(postgres|sqlite)[\w+]*:|password\s*=|:.*@", re.I)
 _DRIVERS = {"sqlite": "sqlite+pysqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 _CONNECT_ARGUMENTS: dict[str, dict[str, Any]] = {
-    "sqlite": {"timeout": _PATIENCE},
+    "sqlite": {"timeout": _TIMEOUT},
     "postgresql": {
         "application_name": "previewbot",
         "client_encoding": "utf8",
-        "connect_timeout": _PATIENCE,
+        "connect_timeout": _TIMEOUT,
         "keepalives_idle": 60,
-        "tcp_user_timeout": _PATIENCE * 1000,
+        "tcp_user_timeout": _TIMEOUT * 1000,
         "prepare_threshold": None,  # Our tables grow too fast for a plan to be kept.
     },
 }
@@ -36,7 +36,7 @@ _POSTGRESQL_SETTINGS = f"""
     SET LOCAL timezone = 'UTC';  -- Times are compared as text.
     SET LOCAL datestyle = 'ISO';
     SET LOCAL jit = off;
-    SET LOCAL lock_timeout = '{_PATIENCE}s';
+    SET LOCAL lock_timeout = '{_TIMEOUT}s';
 """
 
 
@@ -91,7 +91,7 @@ class Database:
             with self.transaction() as connection:
                 connection.exec_driver_sql("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_PATIENCE}s'")
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_TIMEOUT}s'")
                 yield connection
 
     @contextmanager

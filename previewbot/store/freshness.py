@@ -24,7 +24,7 @@ _FIELDS = (
     *("theme_color", "type", "site_name", "author", "published_at", "language", "embed", "price"),
 )
 # In `scope_fields` of a migrated row that has all the fields there were. It answers a run that names no fields.
-ALL_OF_ITS_DAY = 1 << 30
+ALL_FIELDS_FLAG = 1 << 30
 _RENDER = ("never", "auto", "always")
 _THEME = ("declared", "auto", "page")
 
@@ -60,7 +60,7 @@ class Scope:
         asked = self.columns
         has_fields = stored.scope_fields.bitwise_and(asked["scope_fields"]) == asked["scope_fields"]
         if self.options.fields == CONTENT_KEYS:
-            has_fields |= stored.scope_fields >= ALL_OF_ITS_DAY
+            has_fields |= stored.scope_fields >= ALL_FIELDS_FLAG
         wants_image = bool(self.options.fields & {"image", "images"})
         return sa.and_(
             has_fields,
@@ -74,10 +74,10 @@ class Scope:
         if not self.options.max_age:  # Times are whole seconds, and another machine's clock may be ahead of ours.
             return sa.false()
         young = previews.c.fetched_at > timestamp(max(now - self.options.max_age, 0))
-        resting = _not_yet(previews.c.retry_at, now)
+        backing_off = _not_yet(previews.c.retry_at, now)
         if self.options.retry == "failed":
-            resting &= (previews.c.status == "ok") & ~previews.c.partial
-        return sa.and_(young, resting, self.reusable(previews, now))
+            backing_off &= (previews.c.status == "ok") & ~previews.c.partial
+        return sa.and_(young, backing_off, self.reusable(previews, now))
 
     def _has_settings(self, previews: sa.FromClause) -> Condition:
         """Which IMAGES_STORE has the copies is not stored: they are looked for in this run's."""
@@ -89,7 +89,7 @@ class Scope:
 
 
 def has_fields_of(row: Row, other: Row) -> bool:
-    return not other["scope_fields"] & ~row["scope_fields"] & ~ALL_OF_ITS_DAY
+    return not other["scope_fields"] & ~row["scope_fields"] & ~ALL_FIELDS_FLAG
 
 
 def is_whole(record: Preview) -> bool:

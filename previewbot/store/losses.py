@@ -15,7 +15,7 @@ _FALLBACKS = {
     "image": {"body"},
 }
 # A page whose title differs at every fetch never agrees with itself.
-_LONGEST_DOUBT = timedelta(days=7)
+_MAX_DOUBT_AGE = timedelta(days=7)
 
 
 class Doubt(NamedTuple):
@@ -45,7 +45,7 @@ def confirms(new: Preview, doubt: Doubt | None) -> bool:
     if not doubt or new.partial or new.fetched_at <= (doubt.same_until or ""):
         return False
     waited = datetime.fromisoformat(new.fetched_at) - datetime.fromisoformat(doubt.since)
-    return _agrees(new, doubt) or (_site(new) == doubt.site and waited >= _LONGEST_DOUBT)
+    return _agrees(new, doubt) or (_site(new) == doubt.site and waited >= _MAX_DOUBT_AGE)
 
 
 def doubt_about(new: Preview, old: Preview, earlier: Doubt | None, now: float) -> Doubt:
@@ -56,10 +56,10 @@ def doubt_about(new: Preview, old: Preview, earlier: Doubt | None, now: float) -
     return Doubt(_site(new), new.title, moved(new, old), since, now)
 
 
-def keys_to_keep(partial: Preview, old: Preview, options: Options, at_stake: frozenset[str]) -> set[str]:
+def keys_to_keep(partial: Preview, old: Preview, options: Options, affected: frozenset[str]) -> set[str]:
     """The stored values that a partial record lacks, or has only a possible fallback for."""
     kept = {key for key in (*options.fields, "domain") if getattr(old, key)}
-    kept -= {key for key in options.fields if _is_sound(key, partial, old, at_stake)}
+    kept -= {key for key in options.fields if _is_reliable(key, partial, old, affected)}
     for key in ("title", "description"):
         same_tag = getattr(partial.sources, key) == getattr(old.sources, key) != "body"
         if getattr(partial, key) and (same_tag or _is_better(key, partial, old)):
@@ -74,13 +74,13 @@ def keys_to_keep(partial: Preview, old: Preview, options: Options, at_stake: fro
     return kept
 
 
-def _is_sound(key: str, partial: Preview, old: Preview, at_stake: frozenset[str]) -> bool:
+def _is_reliable(key: str, partial: Preview, old: Preview, affected: frozenset[str]) -> bool:
     """The fault cannot be the cause of this value, and taking it loses nothing."""
-    if key == "theme_color" and "title" not in at_stake:  # The page arrived whole, and with it what it declares.
+    if key == "theme_color" and "title" not in affected:  # The page arrived whole, and with it what it declares.
         return partial.sources.theme_color not in (None, "manifest", "page", "favicon", "image")
     card_key = "image" if key == "images" else key
     is_lost = card_key in _FALLBACKS and _is_lost(card_key, partial, old)
-    return key not in at_stake and bool(getattr(partial, key)) and not is_lost
+    return key not in affected and bool(getattr(partial, key)) and not is_lost
 
 
 def _has_better_image(partial: Preview, old: Preview) -> bool:
@@ -98,7 +98,7 @@ def _turned_thin(new: Preview, old: Preview) -> bool:
     retitled = new.title != old.title
     if new.partial:  # Its fault explains a missing picture or a poorer title, but not another page.
         return retitled and "description" in lost
-    if old.rendered and not new.rendered:  # What only a browser found is kept, so only the title is at stake.
+    if old.rendered and not new.rendered:  # What only a browser found is kept, so only the title could be lost.
         return retitled and bool(lost)
     nothing_but_a_title = not new.description and not lead_image(new)
     return len(lost) > 1 or (bool(lost) and (retitled or nothing_but_a_title))

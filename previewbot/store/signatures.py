@@ -7,15 +7,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl
 
-Query = dict[str, str]  # Names in lower case.
-Reader = Callable[[Query], float]  # Raises LookupError or ValueError when the query is not of its kind.
+Parameters = dict[str, str]  # Names in lower case.
+ExpiryReader = Callable[[Parameters], float]  # Raises LookupError or ValueError when the query is not of its kind.
 
 # Outside 2010 to 2100, a number under a name like `e` or `exp` is something else.
 _EARLIEST, _LATEST = 1_262_304_000, 4_102_444_800
 
 
-def _number(name: str, *, base: int = 10, beside: str | None = None) -> Reader:
-    def read(query: Query) -> float:
+def _number(name: str, *, base: int = 10, beside: str | None = None) -> ExpiryReader:
+    def read(query: Parameters) -> float:
         if beside and beside not in query:
             raise KeyError(beside)
         number = int(query[name], base)
@@ -24,15 +24,15 @@ def _number(name: str, *, base: int = 10, beside: str | None = None) -> Reader:
     return read
 
 
-def _start_and_lifetime(prefix: str) -> Reader:
+def _start_and_lifetime(prefix: str) -> ExpiryReader:
     return lambda query: _date(query[f"{prefix}-date"]) + int(query[f"{prefix}-expires"])
 
 
-def _token(name: str) -> Reader:
+def _token(name: str) -> ExpiryReader:
     return lambda query: int(re.findall(r"(?:^|~)exp=([0-9]+)", query[name])[0])
 
 
-def _policy(query: Query) -> float:
+def _policy(query: Parameters) -> float:
     policy = base64.b64decode(query["policy"].translate(str.maketrans("-_~", "+=/")))
     return int(re.findall(rb'"DateLessThan"\s*:\s*\{\s*"AWS:EpochTime"\s*:\s*([0-9]+)', policy)[0])
 
@@ -42,7 +42,7 @@ def _date(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-EXPIRIES: dict[str, Reader] = {
+EXPIRIES: dict[str, ExpiryReader] = {
     "S3 and its imitators": _start_and_lifetime("x-amz"),
     "Google Cloud Storage": _start_and_lifetime("x-goog"),
     "Alibaba OSS": _start_and_lifetime("x-oss"),

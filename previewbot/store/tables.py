@@ -12,7 +12,7 @@ from previewbot.items import Preview
 from previewbot.sharing import clean_url, fetch_key
 from previewbot.store.database import Database
 from previewbot.store.digests import url_digest
-from previewbot.store.freshness import ALL_OF_ITS_DAY
+from previewbot.store.freshness import ALL_FIELDS_FLAG
 from previewbot.urls import parse_url
 
 FORMAT = 2
@@ -163,7 +163,7 @@ _UPGRADED: dict[str, sa.ColumnElement[Any]] = {
     "partial": sa.cast(sa.false(), sa.Boolean),
     "changed_at": PREVIEWS.c.fetched_at,
     "scope_fields": sa.case(
-        (PREVIEWS.c.scope_fields == _ALL_FIELDS_OF_FORMAT_1, _ALL_FIELDS_OF_FORMAT_1 | ALL_OF_ITS_DAY),
+        (PREVIEWS.c.scope_fields == _ALL_FIELDS_OF_FORMAT_1, _ALL_FIELDS_OF_FORMAT_1 | ALL_FIELDS_FLAG),
         else_=PREVIEWS.c.scope_fields,
     ),
 }
@@ -225,7 +225,7 @@ def _upgrade(connection: sa.Connection) -> None:
 
 
 def _twin_digest(url: str) -> bytes | None:
-    """Format 1 asked for each link as it was given, so only one that was clean already speaks for its twins."""
+    """Format 1 asked for each link as it was given, so only one that was clean already may answer its twins."""
     key = fetch_key(url)
     return url_digest(key) if key and key == str(parse_url(url)) else None
 

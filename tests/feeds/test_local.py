@@ -39,9 +39,9 @@ def refusing(number):
 
 def test_a_feed_in_a_folder_that_takes_no_new_file_waits_elsewhere(tmp_path_factory, monkeypatch):
     elsewhere = tmp_path_factory.mktemp("temporary")
-    create = local.create_anew  # Root may write anywhere, so a mode would not do.
+    create = local.create_private  # Root may write anywhere, so a mode would not do.
     monkeypatch.setattr(
-        local, "create_anew", lambda path: create(path) if path.parent == elsewhere else refusing(errno.EACCES)()
+        local, "create_private", lambda path: create(path) if path.parent == elsewhere else refusing(errno.EACCES)()
     )
     Export({"out.jsonl": {}}).run(1)
     for line in (2, 3):

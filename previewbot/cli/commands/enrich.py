@@ -44,7 +44,8 @@ class Command(ScheduledCommand):
     def execute(self, args: list[str], opts: Namespace) -> None:
         from previewbot.config import Config
         from previewbot.feeds.images import ImageStore
-        from previewbot.store.enrich import Request, open_table_store
+        from previewbot.store.enrich import EnrichArguments as Request
+        from previewbot.store.enrich import open_table_store
         from previewbot.store.enrich.messages import busy
         from previewbot.store.freshness import Scope
 

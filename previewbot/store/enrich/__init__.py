@@ -8,7 +8,7 @@ from previewbot.errors import UsageError
 from previewbot.options import Options
 from previewbot.store.database import Database
 from previewbot.store.enrich.columns import parse_fills
-from previewbot.store.enrich.job import Run, TableStore
+from previewbot.store.enrich.job import EnrichRun, TableStore
 from previewbot.store.enrich.lock import HeldLock, run_lock
 from previewbot.store.enrich.stores import TextColumnStore, UrlColumnStore, find_url_column
 from previewbot.store.enrich.table import UserTable
@@ -17,7 +17,7 @@ from previewbot.store.tables import prepare
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class EnrichArguments:
     database: str
     table: str | None
     text_columns: list[str]
@@ -29,38 +29,40 @@ class Request:
 
 @contextmanager
 def open_table_store(
-    request: Request, scope: Scope, show: Callable[[str], None], deadline: float
+    arguments: EnrichArguments, scope: Scope, show: Callable[[str], None], deadline: float
 ) -> Iterator[TableStore | None]:
     """Gives None if another run has this work."""
     options = scope.options
-    with closing(Database(request.database, must_exist=True, read_only=request.dry_run)) as database:
-        table = UserTable(database, request.table, options.id_column, request.where)
-        make_store = _for_texts(request, table, options) if request.text_columns else _for_urls(request, table, scope)
-        with nullcontext(HeldLock()) if request.dry_run else run_lock(database, table.name, options.shard) as lock:
-            yield make_store(Run(table, prepare(database), scope, lock, show, deadline)) if lock else None
+    with closing(Database(arguments.database, must_exist=True, read_only=arguments.dry_run)) as database:
+        table = UserTable(database, arguments.table, options.id_column, arguments.where)
+        make_store = (
+            _for_texts(arguments, table, options) if arguments.text_columns else _for_urls(arguments, table, scope)
+        )
+        with nullcontext(HeldLock()) if arguments.dry_run else run_lock(database, table.name, options.shard) as lock:
+            yield make_store(EnrichRun(table, prepare(database), scope, lock, show, deadline)) if lock else None
 
 
-def _for_urls(request: Request, table: UserTable, scope: Scope) -> Callable[[Run], TableStore]:
+def _for_urls(arguments: EnrichArguments, table: UserTable, scope: Scope) -> Callable[[EnrichRun], TableStore]:
     options = scope.options
     if options.links == "all":
         raise UsageError("To preview every link of a column, give it as --text-column.")
     url_name = find_url_column(table, options.url_column)
-    fills = parse_fills(request.fills, request.replace_if, table, url_name, options.fields)
+    fills = parse_fills(arguments.fills, arguments.replace_if, table, url_name, options.fields)
     for fill in fills:
         if fill.key in ("image_path", "favicon_path") and not scope.copies:
             raise UsageError(f"--fill {fill.column}={fill.key} needs copies: add -s IMAGES_STORE=FOLDER.")
     return lambda run: UrlColumnStore(run, url_name, fills)
 
 
-def _for_texts(request: Request, table: UserTable, options: Options) -> Callable[[Run], TableStore]:
+def _for_texts(arguments: EnrichArguments, table: UserTable, options: Options) -> Callable[[EnrichRun], TableStore]:
     if options.url_column:
         raise UsageError("Give --url-column or --text-column, not both; a column of URLs may be a --text-column too.")
-    if request.fills or request.replace_if:
+    if arguments.fills or arguments.replace_if:
         raise UsageError(
             "--fill and --replace-if need one link in each row, and a --text-column may have many: "
             "join previewbot_links to previewbot_previews instead."
         )
-    names = list(dict.fromkeys(map(table.find, request.text_columns)))
+    names = list(dict.fromkeys(map(table.find, arguments.text_columns)))
     if table.id_name in names:
         raise UsageError("A --text-column cannot be the id too, which is stored; choose another with --id-column.")
     return lambda run: TextColumnStore(run, names)

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from previewbot.errors import UsageError
 from previewbot.items import CONTENT_KEYS
-from previewbot.store.enrich.table import UserTable, bracketed, columns_named, try_out
+from previewbot.store.enrich.table import UserTable, bracketed, check_sql, columns_named
 from previewbot.store.freshness import Row
 from previewbot.store.rows import record_from
 from previewbot.store.tables import PLAIN, PREVIEWS, Time
@@ -45,10 +45,10 @@ class Expression:
         self._query = sa.select(sa.cast(value, sa.Text) if textual else value).select_from(preview)
 
         what = f"The expression for {column}"
-        try_out(database, self._query.where(sa.false()), what, f"it can use {', '.join(_VISIBLE)}")
+        check_sql(database, self._query.where(sa.false()), what, f"it can use {', '.join(_VISIBLE)}")
         if postgresql and not textual:
             assignment = sa.update(table.table).values({column: self._query.scalar_subquery()})
-            try_out(database, _explained(assignment, database.engine.dialect), what, "cast it")
+            check_sql(database, _explained(assignment, database.engine.dialect), what, "cast it")
 
     def evaluate(self, connection: sa.Connection, preview: Row) -> Any:
         values = {name: record_json(preview) if name == "record" else preview[name] for name in self.inputs}

@@ -74,7 +74,7 @@ class DueList:
             return [pickle.loads(id) for url in urls for (id,) in connection.execute(query, [url])]
 
 
-class Census:
+class StatusCounter:
     def __init__(self) -> None:
         self._scratch = Scratch("the statuses of the links", "CREATE TABLE links (digest BLOB, ok INTEGER)")
 

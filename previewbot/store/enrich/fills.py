@@ -1,8 +1,8 @@
 """Writing into the user's columns: only cells that are empty, freed, or still hold what we last put there.
 
 `previewbot_fills` has what we last wrote, and from which value. A plain value can be compared with the preview's. An
-expression may differ each time, and a record is long, so their values are noted behind a stamp of the fetch that they
-came from, and rest until the next one.
+expression may differ each time, and a record is long, so their digests are stored with a stamp of the fetch that they
+came from, and are not computed again until the next one.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from previewbot.store.digests import number_for
 from previewbot.store.enrich.columns import RECORD, Fill, as_sql_text, as_text, record_json
-from previewbot.store.enrich.table import UserTable, is_fault_of_statement, spelling
+from previewbot.store.enrich.table import UserTable, is_statement_error, stored_url
 from previewbot.store.freshness import Condition, Row
 from previewbot.store.tables import FILLS, Tables
 
@@ -44,7 +44,7 @@ class Cell(NamedTuple):
     def may_be_written(self) -> bool:
         return self.is_empty or self.is_ours or self.freed
 
-    def rests(self, preview: Row) -> bool:
+    def is_current(self, preview: Row) -> bool:
         """Its stamped value came from this very fetch."""
         if self.fill.is_plain or not self.last or not (self.is_ours or self.last["written"] == ""):
             return False
@@ -92,8 +92,8 @@ def may_change(
     if not fill.is_plain:
         stamp = sa.literal(_prefix(fill)).concat(as_sql_text(previews.c.fetched_at))
         outdated = moved | sa.func.substr(last.value, 1, _STAMP_LENGTH).is_distinct_from(stamp)
-        unless_resting = sa.func.coalesce(ask(sa.case((ours | (last.written == ""), outdated))), sa.true())
-        return sa.case((empty | freed, unless_resting), else_=ask(ours & outdated))
+        unless_current = sa.func.coalesce(ask(sa.case((ours | (last.written == ""), outdated))), sa.true())
+        return sa.case((empty | freed, unless_current), else_=ask(ours & outdated))
     value = as_sql_text(previews.c[fill.key])
     differs = last.value.is_distinct_from(value) if fill.follows_null else sa.func.coalesce(last.value != value, moved)
     return sa.case(
@@ -126,7 +126,7 @@ class Filler:
         self.fills = fills
         self.show = show
         self.database = table.database
-        self.ledger = tables.fills
+        self.history = tables.fills
         self.written = 0
         self.refused: Counter[str] = Counter()  # Cells, by column.
         self.reasons: dict[str, str] = {}
@@ -140,11 +140,11 @@ class Filler:
 
     def may_change(self, page: sa.FromClause, previews: sa.FromClause) -> Condition:
         """For a page of `rows`. It is true of few that `fill` would not change, so a settled table stays in SQL."""
-        last = self.ledger.c
+        last = self.history.c
         conditions = []
         for number, fill in enumerate(self.fills):
             entry = (
-                sa.select(self.ledger)
+                sa.select(self.history)
                 .where(last.table_name == self.table.name, last.column_name == fill.column)
                 .where(last.row_id == page.c.id_text)
                 .correlate(page, previews)
@@ -158,7 +158,7 @@ class Filler:
         for start in range(0, len(ids), BATCH_ROWS):
             # A row whose URL has no preview here was edited while we fetched.
             cells = [cell for cell in self._read(ids[start : start + BATCH_ROWS]) if cell.url in previews]
-            cells = [cell for cell in cells if just_fetched or not cell.rests(previews[cell.url])]
+            cells = [cell for cell in cells if just_fetched or not cell.is_current(previews[cell.url])]
             with self.database.explain_errors():
                 changes = self._decide_or_split([cell for cell in cells if cell.may_be_written], previews)
                 if self.database.read_only:
@@ -167,17 +167,17 @@ class Filler:
                     self._write_or_split(changes)
 
     def _read(self, ids: list[Any]) -> Iterator[Cell]:
-        ledger = self.ledger.c
+        history = self.history.c
         with self.database.transaction() as connection:
             rows = connection.execute(self.rows.where(self.table.id.in_(ids)).order_by(self.table.id)).mappings().all()
-            entries = sa.select(self.ledger).where(
-                ledger.table_name == self.table.name,
-                ledger.column_name.in_(self._updates),
-                ledger.row_id.in_([row["id_text"] for row in rows]),
+            entries = sa.select(self.history).where(
+                history.table_name == self.table.name,
+                history.column_name.in_(self._updates),
+                history.row_id.in_([row["id_text"] for row in rows]),
             )
             last = {(entry["row_id"], entry["column_name"]): entry for entry in connection.execute(entries).mappings()}
         for row in rows:
-            url = spelling(row["url"] or "")
+            url = stored_url(row["url"] or "")
             if not url:
                 continue
             for number, fill in enumerate(self.fills):
@@ -193,7 +193,7 @@ class Filler:
             with self.database.bare_transaction() as connection:
                 values = [_value(connection, cell.fill, previews[cell.url]) for cell in cells]
         except sa.exc.DBAPIError as error:
-            if not is_fault_of_statement(error):
+            if not is_statement_error(error):
                 raise
             if half := len(cells) // 2:
                 return self._decide_or_split(cells[:half], previews) + self._decide_or_split(cells[half:], previews)

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from previewbot.items import Link
-from previewbot.store.enrich.due import Census, DueList, DueRow
+from previewbot.store.enrich.due import DueList, DueRow, StatusCounter
 from previewbot.store.enrich.lock import HeldLock
 from previewbot.store.enrich.messages import count, safe, would_store
 from previewbot.store.enrich.table import UserTable, link_in
@@ -23,7 +23,7 @@ _LOOKUP_LINKS = 1000
 
 
 @dataclass(frozen=True)
-class Run:
+class EnrichRun:
     table: UserTable
     tables: Tables
     scope: Scope
@@ -39,14 +39,14 @@ class Run:
 class TableStore(Store):
     """A store whose links are those that are due, kept under their spelling in the user's table."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: EnrichRun) -> None:
         super().__init__(run.table.database, run.tables, run.scope)
         self.run = run
         self.table = run.table
         self.due = DueList(run.scope.options.shard)
         self.done = 0  # Links.
         self._without_id = 0
-        self._census = Census()
+        self._census = StatusCounter()
         self._audited: Condition = sa.false()  # Of a preview whose files this run looks for.
 
     def survey(self) -> None:

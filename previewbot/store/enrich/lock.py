@@ -14,13 +14,13 @@ from previewbot.errors import RunError
 from previewbot.store.database import Database
 from previewbot.store.digests import number_for
 
-HEARTBEAT = 0.5  # Seconds between signs of life, which keep a pooler's own idle timeout away too.
-SILENCE = 60  # Seconds without one, after which the server frees the locks of a machine that vanished.
+HEARTBEAT = 0.5  # Seconds between pings, which keep a pooler's own idle timeout away too.
+IDLE_TIMEOUT = 60  # Seconds without one, after which the server frees the locks of a machine that vanished.
 POOL_WAIT = 10  # Seconds to wait for a second connection.
 
 # Older servers have no transaction_timeout.
 _TIMEOUTS = sa.text("""
-    SELECT set_config('idle_in_transaction_session_timeout', :silence, true),
+    SELECT set_config('idle_in_transaction_session_timeout', :timeout, true),
         (SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout')
 """)
 
@@ -32,12 +32,12 @@ class Lock(NamedTuple):
 
 class HeldLock:
     def __init__(self) -> None:
-        self.loss: str | None = None
+        self.error_message: str | None = None
 
     def check(self) -> None:
         """Raises RunError once the lock is gone: another run may have begun."""
-        if self.loss:
-            raise RunError(self.loss)
+        if self.error_message:
+            raise RunError(self.error_message)
 
 
 @contextmanager
@@ -82,9 +82,9 @@ def _advisory_locks(database: Database, locks: list[Lock], held: HeldLock) -> It
     try:
         with database.explain_errors():
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-            connection.execute(_TIMEOUTS, {"silence": f"{SILENCE}s"})
+            connection.execute(_TIMEOUTS, {"timeout": f"{IDLE_TIMEOUT}s"})
             taken = all(_try_lock(connection, lock) for lock in locks)
-            _beat(connection)
+            _ping(connection)
         with _heartbeat(database, connection, held):
             if taken:
                 _require_second_connection(database)
@@ -102,7 +102,7 @@ def _try_lock(connection: sa.Connection, lock: Lock) -> bool:
     return bool(connection.scalar(sa.select(take(key))))
 
 
-def _beat(connection: sa.Connection) -> None:
+def _ping(connection: sa.Connection) -> None:
     """It also ends the snapshot of a statement with parameters, which lasts until the next statement."""
     connection.exec_driver_sql("SELECT 1")
 
@@ -111,14 +111,14 @@ def _beat(connection: sa.Connection) -> None:
 def _heartbeat(database: Database, connection: sa.Connection, held: HeldLock) -> Iterator[None]:
     stopped = threading.Event()
 
-    def keep_beating() -> None:
+    def keep_pinging() -> None:
         try:
             while not stopped.wait(HEARTBEAT):
-                _beat(connection)
+                _ping(connection)
         except sa.exc.DBAPIError as error:
-            held.loss = f"The database {database.name} cut off this run's lock: {database.reason(error)}."
+            held.error_message = f"The database {database.name} cut off this run's lock: {database.reason(error)}."
 
-    thread = threading.Thread(target=keep_beating, name="previewbot-lock", daemon=True)
+    thread = threading.Thread(target=keep_pinging, name="previewbot-lock", daemon=True)
     thread.start()
     try:
         yield

@@ -13,9 +13,9 @@ from previewbot.store.digests import number_for
 from previewbot.store.enrich.columns import Fill
 from previewbot.store.enrich.due import DueRow
 from previewbot.store.enrich.fills import BATCH_ROWS, Filler
-from previewbot.store.enrich.job import Run, TableStore
+from previewbot.store.enrich.job import EnrichRun, TableStore
 from previewbot.store.enrich.messages import count, safe, would_fill, would_list
-from previewbot.store.enrich.table import Fetched, Query, UserTable, is_prose, mostly_prose, spelling
+from previewbot.store.enrich.table import Query, ResultRow, UserTable, is_prose, mostly_prose, stored_url
 from previewbot.store.freshness import Row
 from previewbot.store.tables import LINKS
 from previewbot.version import __version__
@@ -42,7 +42,7 @@ def find_url_column(table: UserTable, given: str | None) -> str:
 
 
 class UrlColumnStore(TableStore):
-    def __init__(self, run: Run, url_name: str, fills: list[Fill]) -> None:
+    def __init__(self, run: EnrichRun, url_name: str, fills: list[Fill]) -> None:
         super().__init__(run)
         self.url_name = url_name
         self.filler = Filler(run.table, url_name, fills, run.tables, lambda change: run.show(would_fill(change)))
@@ -54,12 +54,12 @@ class UrlColumnStore(TableStore):
             self.run.lock.check()
             self._survey_page(self.table.read(self._needing_work(page)))
 
-    def _survey_page(self, rows: Sequence[Fetched]) -> None:
+    def _survey_page(self, rows: Sequence[ResultRow]) -> None:
         due: list[DueRow] = []
         maybe_due: list[DueRow] = []
         unfilled: list[DueRow] = []
         for cell, id, id_text, fetched_at, is_due, audited, may_change in rows:
-            url = spelling(cell)
+            url = stored_url(cell)
             in_prose = url != cell  # Then SQL has not seen its preview.
             self._prose += in_prose
             if not url or not self._in_shard(url):
@@ -113,7 +113,7 @@ class UrlColumnStore(TableStore):
             joined = page.outerjoin(self.previews, self.previews.c.url == page.c.url)
             cells = self.table.read(sa.select(page.c.url, status).select_from(joined).where(page.c.url.is_not(None)))
             yield [(url, stored) for url, stored in cells if stored]
-            in_prose = [spelling(url) for url, stored in cells if not stored and is_prose(url)]
+            in_prose = [stored_url(url) for url, stored in cells if not stored and is_prose(url)]
             found = self._look_up([link for link in in_prose if link], status)
             yield [(url, preview["status"]) for url, preview in found.items()]
 
@@ -140,7 +140,7 @@ class Edit(NamedTuple):
 
 
 class TextColumnStore(TableStore):
-    def __init__(self, run: Run, names: list[str]) -> None:
+    def __init__(self, run: EnrichRun, names: list[str]) -> None:
         super().__init__(run)
         self.names = names
         self.links = run.tables.links
@@ -171,7 +171,7 @@ class TextColumnStore(TableStore):
             self.due.add([row for row in self._due_links(rows, edits) if self._in_shard(row.url)])
         return True
 
-    def _due_links(self, rows: Sequence[Fetched], edits: list[Edit]) -> list[DueRow]:
+    def _due_links(self, rows: Sequence[ResultRow], edits: list[Edit]) -> list[DueRow]:
         edited = {edit.id_text for edit in edits}
         due: list[DueRow] = []
         maybe_due: list[DueRow] = []
@@ -226,7 +226,9 @@ class TextColumnStore(TableStore):
     def _replace_links(self, outdated: sa.ColumnElement[bool], rows: list[dict[str, Any]]) -> None:
         self.run.lock.check()
         with self.database.transaction() as connection:
-            if self.database.kind == "postgresql":  # Every shard keeps the whole table's links, so they take turns.
+            if (
+                self.database.kind == "postgresql"
+            ):  # Every shard keeps the whole table's links, so they write one at a time.
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(number_for(f"links of {self.table.name}"))))
             connection.execute(LINKS.delete().where(LINKS.c.table_name == self.table.name, outdated))
             if rows:
@@ -250,7 +252,7 @@ class TextColumnStore(TableStore):
             yield "The time limit came before every text was read, so more links may be due."
 
 
-def _edits(rows: Sequence[Fetched]) -> Iterator[Edit]:
+def _edits(rows: Sequence[ResultRow]) -> Iterator[Edit]:
     """The texts whose links are not listed as they stand. One with no link has no entry, and is searched each time."""
     for id_text, position, text, listed, *_ in rows:
         if position is None:

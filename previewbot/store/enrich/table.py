@@ -17,7 +17,7 @@ PAGE_ROWS = 5000
 _SAMPLE_ROWS = 250  # From each end.
 
 Query = sa.Select[*tuple[Any, ...]]
-Fetched = sa.Row[*tuple[Any, ...]]
+ResultRow = sa.Row[*tuple[Any, ...]]
 
 _TOKEN = re.compile(
     r"""
@@ -34,7 +34,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]*\w[^\s{_UNSPACED}]*")
 _REMARK_WORDS = 2  # Beside a link, as in "(dead link)".
 _PHRASE_WORDS = 5  # In place of a link, or in the name of a file.
-_MOST_CHARACTERS = 10_000  # Enough to judge by.
+_MAX_CHARACTERS = 10_000  # Enough to judge by.
 
 
 class _Raw(sa.types.UserDefinedType[Any]):
@@ -81,7 +81,7 @@ class UserTable:
     def condition(self, sql: str, option: str) -> sa.ColumnElement[bool]:
         condition = bracketed(sql)
         hint = f"the columns of {self.name} are {_listed(self.columns)}"
-        try_out(self.database, sa.select(self.id).where(condition).limit(0), f"The {option} condition", hint)
+        check_sql(self.database, sa.select(self.id).where(condition).limit(0), f"The {option} condition", hint)
         return condition
 
     def text(self, name: str) -> sa.ColumnElement[str]:
@@ -117,7 +117,7 @@ class UserTable:
         ends = [query.order_by(order).limit(_SAMPLE_ROWS) for order in (self.id, self.id.desc())]
         return list({row[0]: row[1] for end in ends for row in self.read(end)}.values())
 
-    def read(self, query: Query) -> Sequence[Fetched]:
+    def read(self, query: Query) -> Sequence[ResultRow]:
         with self.database.transaction() as connection:
             return connection.execute(query).all()
 
@@ -176,18 +176,18 @@ def columns_named(sql: str, columns: Iterable[str]) -> list[str]:
     return [name for name in known if name in words or name.lower() in folded]
 
 
-def try_out(database: Database, query: sa.Executable, what: str, hint: str) -> None:
+def check_sql(database: Database, query: sa.Executable, what: str, hint: str) -> None:
     """Raises UsageError if the database cannot make sense of the query."""
     with database.transaction() as connection:
         try:
             connection.execute(query).close()
         except sa.exc.DBAPIError as error:
-            if not is_fault_of_statement(error):
+            if not is_statement_error(error):
                 raise
             raise UsageError(f"{what} does not work: {database.reason(error)}; {one_line(hint)}.") from None
 
 
-def is_fault_of_statement(error: sa.exc.DBAPIError) -> bool:
+def is_statement_error(error: sa.exc.DBAPIError) -> bool:
     """Rather than of a database that is away, locked or full."""
     if code := getattr(error.orig, "sqlite_errorname", None):
         return code in ("SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
@@ -195,7 +195,7 @@ def is_fault_of_statement(error: sa.exc.DBAPIError) -> bool:
 
 
 def is_prose(cell: str) -> bool:
-    text = cell.strip()[:_MOST_CHARACTERS]
+    text = cell.strip()[:_MAX_CHARACTERS]
     pieces = text.split()
     if (len(pieces) <= 1 and text.isascii()) or whole_url(text):
         return False
@@ -207,18 +207,18 @@ def is_prose(cell: str) -> bool:
     return _count_words(text.replace(url.partition("://")[2] or url, "x", 1)) - 1 > _REMARK_WORDS
 
 
-def spelling(cell: str) -> str | None:
+def stored_url(cell: str) -> str | None:
     """The cell itself, so that a join finds it. Prose is never copied: its first link stands for it."""
     return first_link(cell) if is_prose(cell) else cell
 
 
-def link_in(spelt: str) -> str:
+def link_in(url: str) -> str:
     """A cell with no link goes on as it is, so that its row is joined to `invalid_url` and not to nothing."""
-    return cell_url(spelt) or spelt
+    return cell_url(url) or url
 
 
 def mostly_prose(cells: list[str]) -> bool:
-    """Cells such as "n/a" or "thanks" speak for neither."""
+    """Cells such as "n/a" or "thanks" count as neither."""
     others = [cell for cell in cells if not is_prose(cell)]
     return len(cells) - len(others) > sum(cell_url(cell) is not None for cell in others)
 

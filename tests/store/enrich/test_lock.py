@@ -72,7 +72,7 @@ def test_the_lock_outlasts_idle_timeouts_and_holds_no_snapshot(pool, postgres_db
 
 def test_the_lock_of_a_silent_machine_is_freed(pool, monkeypatch, until):
     monkeypatch.setattr(lock, "HEARTBEAT", 600)
-    monkeypatch.setattr(lock, "SILENCE", 1)
+    monkeypatch.setattr(lock, "IDLE_TIMEOUT", 1)
     db = pool()
     with closing(Database(db.target)) as database, run_lock(database, "links", None) as locked:
         assert locked

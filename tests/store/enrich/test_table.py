@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from previewbot.store.enrich.table import columns_named, is_prose, spelling
+from previewbot.store.enrich.table import columns_named, is_prose, stored_url
 
 MENTIONS = {
     "title = url": ["url", "title"],
@@ -44,4 +44,4 @@ def test_what_is_prose(cell, prose):
 @given(st.lists(st.sampled_from(["secret", "Secret,", "(secret)", "секрет"]), min_size=7, max_size=20), st.data())
 def test_no_word_of_a_sentence_is_stored(words, data):
     words.insert(data.draw(st.integers(0, len(words))), "https://a.test/b")
-    assert spelling(data.draw(st.sampled_from([" ", "\n", "\t"])).join(words)) == "https://a.test/b"
+    assert stored_url(data.draw(st.sampled_from([" ", "\n", "\t"])).join(words)) == "https://a.test/b"
