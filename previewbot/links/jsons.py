@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from previewbot.errors import UsageError
@@ -40,16 +41,14 @@ class TooLarge(ValueError):
     pass
 
 
+@dataclass(slots=True)
 class JsonRecord:
-    __slots__ = ("fields", "is_folder", "kind", "level", "line", "size")
-
-    def __init__(self, line: int, level: int, kind: str) -> None:
-        self.line = line
-        self.level = level
-        self.kind = kind  # The key of its array.
-        self.fields: dict[str, Any] = {}
-        self.size = 0
-        self.is_folder = False
+    line: int
+    level: int
+    kind: str  # The key of its array.
+    fields: dict[str, Any]
+    size: int = 0
+    is_folder: bool = False
 
 
 class _Container(NamedTuple):
@@ -66,7 +65,7 @@ class Flattener:
     def __init__(self, one_line: bool) -> None:
         # In JSON Lines and in an array, an outermost object is a row; otherwise it is the whole file.
         self._has_rows = one_line
-        self._open = [_Container(JsonRecord(0, -1, ""), "", "array")]
+        self._open = [_Container(JsonRecord(0, -1, "", {}), "", "array")]
         self._key = ""
         self._held = 0
 
@@ -137,8 +136,8 @@ def _element(holder: JsonRecord, array: str, line: int) -> JsonRecord:
     kind = array.rstrip(".").rpartition(".")[2]
     if kind in _BRANCHES or (kind and kind == holder.kind):
         holder.is_folder = True  # A tree's bookmarks are of one level, however deep their folders.
-        return JsonRecord(line, holder.level, kind)
-    return JsonRecord(line, holder.level + 1, kind)
+        return JsonRecord(line, holder.level, kind, {})
+    return JsonRecord(line, holder.level + 1, kind, {})
 
 
 def _prefix(array: str) -> str:
@@ -175,7 +174,7 @@ def read_json(stream: Stream, wanted: WantedColumns) -> Iterator[Found] | None:
     lines = stream.head_lines()
     if _is_json_lines(lines):
         layout = _JsonLayout(_line_records(lines, stream.max_line), wanted, stream, one_document=False)
-        return layout.read(_line_records(stream.lines(), stream.max_line, layout.top_keys()))
+        return layout.read(_line_records(stream.lines(), stream.max_line, layout.is_flat()))
     preamble = _PREAMBLE.match(stream.head)
     if preamble and _DOCUMENT.match(stream.head[preamble.end() :]):  # As text it would give every key's link.
         raise UsageError(f"{stream.name} has a comment or a code fence above its JSON; delete that and save it again.")
@@ -206,20 +205,16 @@ def _is_json_lines(lines: list[str]) -> bool:
     return 2 * parsed >= len(first)
 
 
-def _line_records(
-    lines: Iterable[str | None], limit: int, keys: list[str] | None = None
-) -> Iterator[JsonRecord | Skipped]:
-    """With `keys`, only those of each line's own object are needed, and the rest is not walked."""
+def _line_records(lines: Iterable[str | None], limit: int, flat: bool = False) -> Iterator[JsonRecord | Skipped]:
+    """With `flat`, only the keys of each line's own object are needed, and the rest is not walked."""
     for number, raw in enumerate(lines, 1):
         if raw is None:
             yield too_long(number, limit)
         elif (line := trim(raw)) and line[0] != "#":
             try:
                 value = _parse(line.rstrip(","))
-                if keys and isinstance(value, dict):
-                    record = JsonRecord(number, 0, "")
-                    record.fields = value
-                    yield record
+                if flat and isinstance(value, dict):
+                    yield JsonRecord(number, 0, "", value)
                 else:
                     yield from Flattener(one_line=True).feed(events_of(value), number)
             except (ValueError, RecursionError):
@@ -283,10 +278,10 @@ class _JsonLayout:
         self._id = None if wanted.id is None else beside[named_column(beside, wanted.id, stream.name)].name
         self._kinds = {each.kind for each in records if each.level == self._level and self._url in each.fields}
 
-    def top_keys(self) -> list[str] | None:
-        """The keys to read, if they are all the outermost object's own."""
+    def is_flat(self) -> bool:
+        """The keys to read are all the outermost object's own."""
         keys = [key for key in (self._url, self._id) if key is not None]
-        return keys if self._level == 0 and all(key and "." not in key for key in keys) else None
+        return self._level == 0 and all(key and "." not in key for key in keys)
 
     def read(self, records: Iterable[JsonRecord | Skipped]) -> Iterator[Found]:
         for record in records:

@@ -52,6 +52,7 @@ def too_long(line: int, limit: int) -> Skipped:
     return Skipped(line, f"longer than {size}")
 
 
-def is_bomb(packed: int, unpacked: int) -> bool:
+def refuse_bomb(packed: int, unpacked: int, source: str) -> None:
     """Real tables pack to a tenth or a thirtieth of their size."""
-    return unpacked > max(2**24, 200 * packed)
+    if unpacked > max(2**24, 200 * packed):
+        raise UsageError(f"{source} unpacks to over 200 times its size; save it as CSV.")

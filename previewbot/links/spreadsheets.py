@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from previewbot.errors import UsageError
 from previewbot.links.markup import Tag, read_tags
-from previewbot.links.source import Found, NoLinks, WantedColumns, is_bomb
+from previewbot.links.source import Found, NoLinks, WantedColumns, refuse_bomb
 from previewbot.links.tables import MAX_COLUMNS, SAMPLE_ROWS, NumberedRow, TableLayout, find_header
 
 _MAX_CELL_LENGTH = 32_767  # Excel's own limit.
@@ -74,8 +74,7 @@ def part_tags(archive: zipfile.ZipFile, path: str, source: str) -> Iterator[Tag]
     if path not in archive.namelist():
         return
     about = archive.getinfo(path)
-    if is_bomb(about.compress_size, about.file_size):
-        raise UsageError(f"{source} unpacks to over 200 times its size; save it as CSV.")
+    refuse_bomb(about.compress_size, about.file_size, source)
     with archive.open(about) as part:
         chunks = codecs.iterdecode(iter(lambda: part.read(2**16), b""), "utf-8-sig", "replace")
         for tag in read_tags(chunks, source):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO, Any, NamedTuple
 
 from previewbot.errors import UsageError
 from previewbot.links.columns import Column, NameKind, classify_name, named_column, row_id, url_column
 from previewbot.links.find import cell_url, line_url, trim, whole_url
-from previewbot.links.source import NO_LINK, Entry, Found, Skipped, WantedColumns, is_bomb, too_long
+from previewbot.links.source import NO_LINK, Entry, Found, Skipped, WantedColumns, refuse_bomb, too_long
 
 SAMPLE_ROWS = 300
 _TITLE_ROWS = 50
@@ -52,7 +53,7 @@ def find_header(rows: Sequence[NumberedRow], wanted: WantedColumns) -> Header | 
         filled = [name for name in names if name]
         links_before = any(_has_link(row) for _, row in rows[:at])
         for column, name in enumerate(names):
-            if name and (name.casefold() == (wanted.url or "").casefold() or names_links(name)):
+            if name and names_links(name, wanted):
                 above = _links_in(rows[:at], column)
                 below = _links_in(rows[at + 1 : at + _TITLE_ROWS], column)
                 if below > above or not (above or links_before):
@@ -63,7 +64,9 @@ def find_header(rows: Sequence[NumberedRow], wanted: WantedColumns) -> Header | 
     return max(candidates).header if candidates else None
 
 
-def names_links(name: str) -> bool:
+def names_links(name: str, wanted: WantedColumns) -> bool:
+    if name.casefold() == (wanted.url or "").casefold():
+        return True
     return len(name) < 40 and name.count(" ") < 3 and name[0] != "#" and classify_name(name) <= NameKind.COMPOUND
 
 
@@ -168,8 +171,8 @@ def read_parquet(file: IO[bytes], wanted: WantedColumns, source: str, max_line: 
 def _links(table: Any, names: list[str], wanted: WantedColumns, source: str, max_line: int) -> Iterator[Found]:
     columns = []
     for name in names:
-        first = zip(range(SAMPLE_ROWS), _values(table, name, source), strict=False)
-        columns.append(Column(name, [text[:_SAMPLE_CHARACTERS] for _, text in first]))
+        first = islice(_values(table, name, source), SAMPLE_ROWS)
+        columns.append(Column(name, [text[:_SAMPLE_CHARACTERS] for text in first]))
     links = columns[url_column(columns, wanted.url, source, table.metadata.num_rows > SAMPLE_ROWS)]
     ids = None if wanted.id is None else _values(table, names[named_column(columns, wanted.id, source)], source)
     find_url = links.url_finder()
@@ -187,8 +190,8 @@ def _values(table: Any, name: str, source: str) -> Iterator[str]:
     for number in range(table.num_row_groups):
         group = table.metadata.row_group(number)
         for chunk in map(group.column, range(group.num_columns)):
-            if chunk.path_in_schema == name and is_bomb(chunk.total_compressed_size, chunk.total_uncompressed_size):
-                raise UsageError(f"{source} unpacks to over 200 times its size; save it as CSV.")
+            if chunk.path_in_schema == name:
+                refuse_bomb(chunk.total_compressed_size, chunk.total_uncompressed_size, source)
         for batch in table.iter_batches(SAMPLE_ROWS, [number], [name], use_threads=False):
             yield from (_text(value.as_py()) for value in batch.column(0))
 

@@ -161,6 +161,6 @@ def _heading(stream: Stream, wanted: WantedColumns) -> tuple[int, str]:
         name = trim(line).strip('"')
         if name and name[0] != "#" and line_url(name):
             break
-        if name and (name.casefold() == (wanted.url or "").casefold() or names_links(name)):
+        if name and names_links(name, wanted):
             return number, name
     return 0, ""
