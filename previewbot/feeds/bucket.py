@@ -4,9 +4,9 @@ import asyncio
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -46,6 +46,16 @@ class Bucket:
     def client(self) -> Any:
         return _client(self._timeout, self._environment, **self._options)
 
+    def head(self, key: str) -> Any:
+        """The object's metadata, or None if there is no such object."""
+        with _suppress_not_found():
+            return self.client.head_object(Bucket=self.name, Key=key)
+
+    def open(self, key: str) -> Any:
+        """The object's body as a stream, or None if there is no such object."""
+        with _suppress_not_found():
+            return self.client.get_object(Bucket=self.name, Key=key)["Body"]
+
     def check_writable(self, key: str, headers: dict[str, str]) -> None:
         """An upload that is started and aborted needs the same rights as a real one, and leaves no object."""
         from botocore import exceptions
@@ -78,6 +88,15 @@ def status_of(error: Exception) -> int:
     """The HTTP status behind one of boto3's errors, or 0."""
     response = getattr(error, "response", None) or {}
     return int(response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+
+
+@contextmanager
+def _suppress_not_found() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if status_of(error) != 404:
+            raise
 
 
 def in_background(call: Callable[[], T]) -> asyncio.Future[T]:

@@ -14,7 +14,7 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from previewbot.errors import RunError, UsageError
-from previewbot.feeds.bucket import Bucket, in_background, status_of
+from previewbot.feeds.bucket import Bucket, in_background
 from previewbot.media.paths import content_type_of, is_stored_path
 from previewbot.net.cache import SharedCache
 
@@ -136,30 +136,21 @@ class _S3Prefix:
         headers = {"ContentType": content_type_of(path), **self._acl}
         if path.endswith(".svg"):  # Shown in <img> all the same, but its scripts cannot run on the bucket's origin.
             headers["ContentDisposition"] = "attachment"
-        self._bucket.client.put_object(**self._object(path), Body=data, **headers)
+        self._bucket.client.put_object(Bucket=self._bucket.name, Key=self._bucket.key + path, Body=data, **headers)
         with self._lock:
             self._written[path] = True
 
     def read(self, path: str) -> bytes | None:
-        try:
-            return bytes(self._bucket.client.get_object(**self._object(path))["Body"].read())
-        except Exception as error:
-            if status_of(error) == 404:
-                return None
-            raise
+        body = self._bucket.open(self._bucket.key + path)
+        return None if body is None else bytes(body.read())
 
     def _is_gone(self, path: str) -> bool:
         if monotonic() >= self._checks_paused_until:
             try:
-                self._bucket.client.head_object(**self._object(path))
-            except Exception as error:
-                if status_of(error) == 404:
-                    return True
+                return self._bucket.head(self._bucket.key + path) is None
+            except Exception:
                 self._checks_paused_until = monotonic() + _PAUSE_SECONDS  # An outage, or no right to ask.
         return False
-
-    def _object(self, path: str) -> dict[str, str]:
-        return {"Bucket": self._bucket.name, "Key": self._bucket.key + path}
 
 
 def _cause(error: Exception) -> object:

@@ -46,7 +46,6 @@ class FileStorage(CheckedStorage):
         self._settings = settings
         self._mode: str = options["mode"]
         self._gzipped = is_gzipped(path.name, options)
-        self._lock: FileLock | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any]) -> CheckedStorage:
@@ -88,11 +87,6 @@ class FileStorage(CheckedStorage):
             await in_background(lambda: _move(self.unfinished, self.path))
         except OSError as error:
             raise RunError(f"Cannot replace the feed {self._name}: {error.strerror}.") from None
-
-    def release(self) -> None:
-        if self._lock:
-            self._lock.release()
-            self._lock = None
 
     def _check_mode(self, *, exists: bool) -> None:
         if exists and self._mode == "create":

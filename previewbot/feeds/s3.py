@@ -15,7 +15,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from previewbot.errors import RunError, UsageError
-from previewbot.feeds.bucket import Bucket, in_background, status_of
+from previewbot.feeds.bucket import Bucket, in_background
 from previewbot.feeds.storage import (
     HEAD_BYTES,
     CheckedStorage,
@@ -51,7 +51,6 @@ class S3Storage(CheckedStorage):
         server = crawler.settings["AWS_ENDPOINT_URL"] or os.environ.get("AWS_ENDPOINT_URL", "")
         name = temporary_name(f"{server} {self._name}")
         self._lock_path = self._folder / f".{name}.lock"
-        self._lock: FileLock | None = None
         if self._mode != "overwrite":  # The next run does not repeat these records, so it must leave them be.
             name = name.replace("-", f"-{secrets.token_hex(4)}", 1)
         self.unfinished = self._folder / name
@@ -122,11 +121,6 @@ class S3Storage(CheckedStorage):
             raise RunError(f"Could not upload {self._name} ({cause}). The batch is kept at {self.unfinished}")
         self.unfinished.unlink()
 
-    def release(self) -> None:
-        if self._lock:
-            self._lock.release()
-            self._lock = None
-
     def describe(self, name: str) -> str:
         return f"{name}, which waits in {self._folder} (FEED_TEMPDIR)"
 
@@ -141,18 +135,15 @@ class S3Storage(CheckedStorage):
 
     def _may_hold_records(self) -> bool:
         try:
-            return bool(
-                self._bucket.client.head_object(Bucket=self._bucket.name, Key=self._bucket.key)["ContentLength"]
-            )
-        except Exception as error:  # The right to write is enough for -O, so we may not be told.
-            return status_of(error) != 404
+            head = self._bucket.head(self._bucket.key)
+            return bool(head and head["ContentLength"])
+        except Exception:  # The right to write is enough for -O, so we may not be told.
+            return True
 
     def _existing(self) -> Any:
         try:
-            return self._bucket.client.get_object(Bucket=self._bucket.name, Key=self._bucket.key)["Body"]
+            return self._bucket.open(self._bucket.key)
         except Exception as error:
-            if status_of(error) == 404:
-                return None
             raise RunError(f"Cannot read {self._name} to append to it ({error}); use -O or %(run_id)s.") from None
 
     def _download(self) -> None:

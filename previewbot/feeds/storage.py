@@ -94,6 +94,7 @@ class CheckedStorage:
     supported_modes = frozenset({"append", "create", "overwrite"})
     staged = False  # The records wait in `unfinished` until `replace`.
     unfinished: Path
+    _lock: "FileLock | None" = None
 
     def check(self) -> None:
         """Refuse a feed that cannot be written, without touching what is there. Only for the first batch."""
@@ -116,7 +117,9 @@ class CheckedStorage:
         raise NotImplementedError
 
     def release(self) -> None:
-        """Give up the lock."""
+        if self._lock:
+            self._lock.release()
+            self._lock = None
 
     def describe(self, name: str) -> str:
         """The feed, for a message about a write that failed: the full disk need not be the feed's own."""
