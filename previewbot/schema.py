@@ -1,7 +1,7 @@
 """The record's schema for each engine, generated from the dataclasses in items.py."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -84,24 +84,22 @@ SCHEMAS = {"json": json_schema, "duckdb": duckdb_table, "postgres": postgres_tab
 
 
 def _json_type(shape: Shape) -> dict[str, Any]:
-    name = _JSON_TYPES[shape.kind]
-    return {"type": [name, "null"] if shape.nullable else name, **dict(_json_rules(shape))}
-
-
-def _json_rules(shape: Shape) -> Iterator[tuple[str, Any]]:
+    kind = _JSON_TYPES[shape.kind]
+    schema: dict[str, Any] = {"type": [kind, "null"] if shape.nullable else kind}
     if shape.choices:
-        yield "enum", [*shape.choices, None] if shape.nullable else list(shape.choices)
+        schema["enum"] = [*shape.choices, None] if shape.nullable else list(shape.choices)
     elif shape.kind == "text":
-        yield "minLength", 1  # Unknown is null, never "".
+        schema["minLength"] = 1  # Unknown is null, never "".
     elif shape.kind == "time":
-        yield "format", "date-time"
-        yield "pattern", r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$"
+        schema["format"] = "date-time"
+        schema["pattern"] = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$"
     elif shape.kind == "list":
-        yield "items", _json_type(shape.parts[0][1])
+        schema["items"] = _json_type(shape.parts[0][1])
     elif shape.kind == "object":
-        yield "properties", {name: _json_type(part) for name, part in shape.parts}
-        yield "required", [name for name, _ in shape.parts]
-        yield "additionalProperties", False
+        schema["properties"] = {name: _json_type(part) for name, part in shape.parts}
+        schema["required"] = [name for name, _ in shape.parts]
+        schema["additionalProperties"] = False
+    return schema
 
 
 def _columns(type_of: Callable[[Shape], str]) -> str:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator
-from importlib.resources import files
+from importlib import resources
 from typing import Any, NamedTuple, get_args
 
 import jinja2
@@ -134,4 +134,4 @@ def render_page(package: str, name: str, /, **values: Any) -> Iterator[str]:
 
 
 def _read(package: str, name: str) -> str:
-    return files(package).joinpath(name).read_text("utf-8")
+    return resources.files(package).joinpath(name).read_text("utf-8")

@@ -42,8 +42,7 @@ class DueList:
 
     def add(self, rows: Iterable[DueRow]) -> None:
         values = (row._replace(id=pickle.dumps(row.id)) for row in rows)  # A UUID must come back as one.
-        with self._scratch.use() as connection:
-            connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", values)
+        insert_many(self._scratch, "INSERT INTO rows VALUES (?, ?, ?, ?, ?)", values)
 
     def number_links(self) -> None:
         with self._scratch.use() as connection:
@@ -81,12 +80,16 @@ class StatusCounter:
     def add(self, links: Iterable[tuple[str, str]]) -> None:
         """Each URL with its status. Its first one counts, so what a dry run found goes before what is stored."""
         values = ((url_digest(url), status == "ok") for url, status in links)
-        with self._scratch.use() as connection:
-            connection.execute("BEGIN")
-            connection.executemany("INSERT INTO links VALUES (?, ?)", values)
-            connection.execute("COMMIT")
+        insert_many(self._scratch, "INSERT INTO links VALUES (?, ?)", values)
 
     def counts(self) -> tuple[int, int]:
         with self._scratch.use() as connection:
             ok, links = connection.execute(_COUNT).fetchone()
         return ok, links
+
+
+def insert_many(scratch: Scratch, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+    with scratch.use() as connection:
+        connection.execute("BEGIN")
+        connection.executemany(statement, rows)
+        connection.execute("COMMIT")

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,12 +55,12 @@ def run_lock(database: Database, table: str, shard: tuple[int, int] | None) -> I
 def _file_locks(database: Path, locks: list[Lock]) -> Iterator[bool]:
     """Each lock is one byte of an empty file. Deleting that file would let two runs lock two different ones."""
     path = database.with_name(f"{database.name}.previewbot-lock")
-    with ExitStack() as stack:
+    try:
+        file = path.open("a+b")
+    except OSError as error:
+        raise RunError(f"Cannot open {path}: {error.strerror}.") from None
+    with file:
         taken = True
-        try:
-            file = stack.enter_context(path.open("a+b"))
-        except OSError as error:
-            raise RunError(f"Cannot open {path}: {error.strerror}.") from None
         try:
             for lock in locks:
                 fcntl.lockf(file, fcntl.LOCK_NB | (fcntl.LOCK_SH if lock.shared else fcntl.LOCK_EX), 1, lock.number)

@@ -11,7 +11,7 @@ from previewbot.links import all_links
 from previewbot.scratch import Scratch
 from previewbot.store.digests import number_for
 from previewbot.store.enrich.columns import Fill
-from previewbot.store.enrich.due import DueRow
+from previewbot.store.enrich.due import DueRow, insert_many
 from previewbot.store.enrich.fills import BATCH_ROWS, Filler
 from previewbot.store.enrich.job import EnrichRun, TableStore
 from previewbot.store.enrich.messages import count, safe, would_fill, would_list
@@ -25,7 +25,7 @@ _URL_NAMES = ("url", "link", "href", "uri")
 PAGE_TEXTS = 1000  # They are in memory together, and their changes are one transaction.
 
 _READ_ROWS = 20_000
-_BATCH_ROWS = 1000
+_DELETE_ROWS = 1000
 
 
 def find_url_column(table: UserTable, given: str | None) -> str:
@@ -151,7 +151,7 @@ class TextColumnStore(TableStore):
     def _survey(self) -> None:
         for name in self.names:
             self._read_all = self._read_all and self._read_column(name)
-        for ids in orphaned_ids(self.table, self.links):
+        for ids in _deleted_ids(self.table, self.links):
             self._deleted += len(ids)
             if self.database.read_only:
                 for id_text in ids:
@@ -268,35 +268,23 @@ def _digest(text: str | None) -> int:
     return number_for(f"{__version__} {text or ''}")
 
 
-def orphaned_ids(table: UserTable, links: sa.FromClause) -> Iterator[list[str]]:
-    """In batches, whatever `--where` says. An id as text has no index in the user's table, so both are read through.
+def _deleted_ids(table: UserTable, links: sa.FromClause) -> Iterator[list[str]]:
+    """The rows that `previewbot_links` still lists and the table no longer has, whatever `--where` says.
 
-    Ours is read first: a row that another shard lists meanwhile is then not taken for a deleted one.
+    An id as text has no index in the user's table, so both are read through. Ours is read first: a row that another
+    shard lists meanwhile is then not taken for a deleted one.
     """
-    with closing(
-        Scratch("the ids of the rows", "CREATE TABLE listed (id TEXT); CREATE TABLE present (id TEXT)")
-    ) as ids:
-        for page in _listed(table, links):
-            _add(ids, "listed", page)
+    listed = sa.select(links.c.row_id).where(links.c.table_name == table.name).distinct()
+    listed = listed.order_by(links.c.row_id).limit(_READ_ROWS)
+    schema = "CREATE TABLE listed (id TEXT); CREATE TABLE present (id TEXT)"
+    with closing(Scratch("the ids of the rows", schema)) as ids:
+        page = table.read(listed)
+        while page:
+            insert_many(ids, "INSERT INTO listed VALUES (?)", map(tuple, page))
+            page = table.read(listed.where(links.c.row_id > page[-1][0]))
         for query in table.pages(sa.select(table.id_text), _READ_ROWS):
-            _add(ids, "present", [id_text for (id_text,) in table.read(query)])
+            insert_many(ids, "INSERT INTO present VALUES (?)", map(tuple, table.read(query)))
         with ids.use() as connection:
             gone = connection.execute("SELECT id FROM listed EXCEPT SELECT id FROM present ORDER BY 1")
-            while batch := gone.fetchmany(_BATCH_ROWS):
+            while batch := gone.fetchmany(_DELETE_ROWS):
                 yield [id_text for (id_text,) in batch]
-
-
-def _listed(table: UserTable, links: sa.FromClause) -> Iterator[list[str]]:
-    query = sa.select(links.c.row_id).where(links.c.table_name == table.name).distinct()
-    query = query.order_by(links.c.row_id).limit(_READ_ROWS)
-    page = table.read(query)
-    while page:
-        yield [id_text for (id_text,) in page]
-        page = table.read(query.where(links.c.row_id > page[-1][0]))
-
-
-def _add(ids: Scratch, name: str, values: list[str]) -> None:
-    with ids.use() as connection:
-        connection.execute("BEGIN")
-        connection.executemany(f"INSERT INTO {name} VALUES (?)", zip(values))
-        connection.execute("COMMIT")
