@@ -12,8 +12,8 @@ from previewbot.extraction.page.parsing import Element, as_utf8, parse
 from previewbot.extraction.page.structured import (
     PRODUCT_TYPES,
     LinkedData,
-    aliased_open_graph,
     product_around,
+    read_open_graph,
     types_of,
 )
 from previewbot.extraction.page.vicinity import Vicinity
@@ -111,13 +111,15 @@ class Page:
 
     @once
     def _metas(self) -> list[tuple[str, str]]:
+        """extruct's OpenGraph, and the tags that it misses, each in its place: a detail follows what it describes."""
+        graph = read_open_graph(self.root)
         found = []
         for tag in self.tags["meta"]:
-            content = tag.get(b"content") or tag.get(b"value")
+            key, content = graph.properties.get(tag) or (tag.get(b"property"), tag.get(b"content"))
+            content = content or tag.get(b"value")
             if not content:
                 continue
             name = tag.get(b"name")
-            key = tag.get(b"property")
             if (key or name or "").endswith(("title", "description")) and _is_cut_short(tag):
                 continue
             if key and " " in key:
@@ -126,8 +128,8 @@ class Page:
                 found.append((key.lower(), content))
             if name and name != key:
                 found.append((name.strip().lower(), content))
-        if "og:title" not in dict(found):
-            found += aliased_open_graph(self.root)
+        if graph.aliases and "og:title" not in dict(found):
+            found += graph.aliased()
         return found
 
     @once

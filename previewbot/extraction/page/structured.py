@@ -1,4 +1,4 @@
-"""JSON-LD, microdata and OpenGraph prefixes, read by extruct from the one parsed tree."""
+"""OpenGraph, JSON-LD and microdata, read by extruct from the one parsed tree."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from importlib.util import find_spec, module_from_spec
 from itertools import islice
 from operator import itemgetter
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -16,7 +16,7 @@ from previewbot.extraction.page.cleaning import unescaped
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.parsing import Element
 
-_NAMES = ("jsonld", "opengraph", "w3cmicrodata")
+_EXTRACTORS = ("jsonld", "opengraph", "w3cmicrodata")
 _loaded: dict[str, ModuleType] = {}
 
 Node = dict[str, Any]
@@ -24,6 +24,7 @@ Node = dict[str, Any]
 MAX_JSON_LD = 1_000_000  # Characters per page. extruct repairs a broken block one character at a time.
 MAX_NODES = 500
 MAX_ITEM_ELEMENTS = 200  # extruct's search for an item's properties is quadratic.
+MAX_PREFIXES = 1000  # Characters. So is its search for prefixes.
 PRODUCT_TYPES = ("product", "productgroup")
 
 _JSON_LD = "application/ld+json"
@@ -56,11 +57,23 @@ def preload_extruct() -> None:
         return
     sys.modules["extruct"] = module_from_spec(package)
     try:
-        for name in _NAMES:
+        for name in _EXTRACTORS:
             extruct_module(name)
     finally:  # A user's rule may still import the whole of it.
         for name in [name for name in sys.modules if name.partition(".")[0] == "extruct"]:
             del sys.modules[name]
+
+
+class OpenGraph(NamedTuple):
+    properties: dict[Element, tuple[str, str]]  # The name and content, by the tag that gave them.
+    aliases: set[str]  # The page's own prefixes for "og", as in <html prefix="ogp: http://ogp.me/ns#">.
+
+    def aliased(self) -> Iterator[tuple[str, str]]:
+        """The properties under those prefixes, by their usual names."""
+        for key, content in self.properties.values():
+            prefix, _, name = key.partition(":")
+            if prefix in self.aliases:
+                yield f"og:{name.lower()}", content
 
 
 class LinkedData:
@@ -127,18 +140,30 @@ def product_around(element: Element) -> Element | None:
     return next((each for each in element.iterancestors() if each.get("itemtype", "").endswith("/Product")), None)
 
 
-def aliased_open_graph(root: Element) -> Iterator[tuple[str, str]]:
-    """OpenGraph tags under a prefix of the page's choosing, as in <html prefix="ogp: http://ogp.me/ns#">."""
-    head = root.find("head")
-    if head is None or not 0 < len(root.get("prefix", "") + head.get("prefix", "")) < 1000:
-        return
-    # extruct expects the `head` of lxml.html, whose elements cost twice as much to make as plain ones.
-    document = SimpleNamespace(xpath=lambda _: [head], head=head)
-    for graph in islice(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), 1):
-        for key, value in graph["properties"]:
-            prefix, _, name = key.partition(":")
-            if prefix != "og" and graph["namespace"][prefix].endswith("//ogp.me/ns#"):
-                yield f"og:{name.lower()}", value
+def read_open_graph(root: Element) -> OpenGraph:
+    """extruct reads the head's own children that have a `property` under a known or a declared prefix."""
+    head = next(root.iterchildren("head"), None)
+    if head is None or len(root.get(b"prefix", "") + head.get(b"prefix", "")) > MAX_PREFIXES:
+        return OpenGraph({}, set())
+    tags = [tag for tag in head.iterchildren("meta") if tag.get(b"property") and tag.get(b"content")]
+    graph = _extruct_graph(root, head, tags) if tags else None
+    if graph is None:
+        return OpenGraph({}, set())
+    # It does not say which tag gave which property, but keeps their order.
+    prefixes = graph["namespace"]
+    if len(tags) != len(graph["properties"]):
+        tags = [tag for tag in tags if tag.get(b"property").partition(":")[0] in prefixes]
+    aliases = {prefix for prefix, address in prefixes.items() if prefix != "og" and address.endswith("//ogp.me/ns#")}
+    return OpenGraph(dict(zip(tags, graph["properties"], strict=True)), aliases)
+
+
+def _extruct_graph(root: Element, head: Element, tags: list[Element]) -> Node | None:
+    """extruct's three XPath queries would cost more than its reading, so it is handed their answers."""
+    document = SimpleNamespace(
+        xpath=lambda _: [SimpleNamespace(attrib=head.attrib, xpath=lambda _: tags)],
+        head=SimpleNamespace(xpath=lambda _: [root]),
+    )
+    return next(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), None)
 
 
 @lru_cache(maxsize=256)
