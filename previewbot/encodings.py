@@ -2,39 +2,37 @@
 
 import re
 
-# Windows-1252 is the only Latin code page here: among several, a short Spanish text reads as "Espaþa".
-_LEGACY = [
-    *("cp1252", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
-]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_8"]
-_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{3}|(?:[\x80-\xff][\x40-\xff]){3}")  # Of single or of double bytes.
-_LONG_ASCII = re.compile(rb"([\x01-\x7f]{20})[\x01-\x7f]+([\x01-\x7f]{20})")
+# chardetng knows none of these. They begin with a byte-order mark, or soon show the zeros in a run of ASCII.
+_WIDE = {
+    "utf_32_le": re.compile(rb"\xff\xfe\0\0|(?:....){0,250}?(?:[^\0]\0\0\0){8}", re.S),
+    "utf_32_be": re.compile(rb"\0\0\xfe\xff|(?:....){0,250}?(?:\0\0\0[^\0]){8}", re.S),
+    "utf_16_le": re.compile(rb"\xff\xfe|(?:..){0,250}?(?:[^\0]\0){8}", re.S),
+    "utf_16_be": re.compile(rb"\xfe\xff|(?:..){0,250}?(?:\0[^\0]){8}", re.S),
+}
 
 
 def guess_encoding(data: bytes, declared: str | None = None) -> str:
-    """The name of a Python codec. Decode with errors="replace": it is a guess.
+    """The name of a Python codec, which keeps a byte-order mark. Decode with errors="replace": it is a guess.
 
     A `declared` encoding gives way to UTF-8, as editors convert a file and leave its declaration.
     """
-    wide = data.count(b"\0") > len(data) // 100 + 1 or data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not wide and _is_mostly_utf8(data):
+    if wide := next((codec for codec, start in _WIDE.items() if start.match(data)), None):
+        return wide
+    if _is_mostly_utf8(data):
         return "utf_8"
     if declared and not declared.startswith("utf"):
         return declared
-    if not wide and not _NON_LATIN_WORD.search(data):  # The library takes a lone "Köln" for Chinese.
-        return "cp1252"
-    from charset_normalizer import from_bytes
+    from chardetng_py import EncodingDetector
+    from w3lib.encoding import resolve_encoding
 
-    # The library looks at a few spots only, and among links or markup those would all be ASCII.
-    sample = data if wide else _LONG_ASCII.sub(rb"\1 \2", data)
-    # Links and table borders look like noise to it, hence the threshold that rejects nothing.
-    best = from_bytes(sample, cp_isolation=_WIDE if wide else _LEGACY, threshold=10, preemptive_behaviour=False).best()
-    return best.encoding if best else "cp1252"
+    detector = EncodingDetector()
+    detector.feed(data, last=False)  # Or a last character that was cut in two would rule its encoding out.
+    label = detector.guess(tld=None, allow_utf8=False)
+    return resolve_encoding(label) or label  # On the web, Shift_JIS and EUC-KR mean Windows's larger sets.
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
-    """The library takes short UTF-8 for Shift JIS, and gives it up for one character that was cut in two."""
+    """Programs that shorten a title by its bytes leave half a character behind."""
     text = data.decode(errors="replace")
     not_ascii = len(text) - len(text.encode("ascii", "ignore"))
     return 3 * text.count("\ufffd") <= not_ascii

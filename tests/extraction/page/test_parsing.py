@@ -14,6 +14,9 @@ ENCODINGS = {
     "cut utf-8": ("<title>Été</title>€".encode()[:-1], "", "Été"),
     "western": ("<title>Un été à la mer</title>".encode("cp1252"), "", "Un été à la mer"),
     "undeclared": ("<title>Паром снова ходит по расписанию".encode("cp1251"), "", "Паром снова ходит по расписанию"),
+    "central european": ("<title>Łódź znów płynie do Gdańska".encode("cp1250"), "", "Łódź znów płynie do Gdańska"),
+    "cut in a character": ("<title>渡し船は運航します</title>港".encode("cp932")[:-1], "", "渡し船は運航します"),
+    "windows's own characters": ("<title>渡し船は①番から出ます".encode("cp932"), "", "渡し船は①番から出ます"),
 }
 
 
