@@ -1,97 +1,302 @@
-"""The settings (`-s`) that the engine reads, checked once, before any request."""
+"""The table of settings (`-s`). The defaults, the checks and the reference page all follow from it."""
 
+import logging
 import os
-import re
 import resource
 import ssl
-from dataclasses import dataclass, replace
-from ipaddress import ip_network
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
-from urllib.parse import urlsplit
 
 import certifi
-from scrapy.settings import BaseSettings
+from scrapy.settings import BaseSettings, default_settings
 
-from previewbot import settings as defaults
+from previewbot import setting_kinds as kinds
 from previewbot.addresses import AddressPolicy
 from previewbot.errors import UsageError
 from previewbot.extraction import Tuning
-from previewbot.media.paths import MAX_BOX_SIDE, Box, parse_boxes
-from previewbot.setting_names import check_names
-from previewbot.setting_reader import SettingReader, within
-from previewbot.urls import find_by_host, parse_url
+from previewbot.media.paths import Box
+from previewbot.text import redact
+from previewbot.urls import find_by_host
+from previewbot.version import __version__
 
-# With socks5h the proxy looks names up. Else libcurl would, through the system's resolver and past the policy.
-_PROXY_SCHEMES = {"http": "http", "https": "https", "socks5": "socks5h", "socks5h": "socks5h"}
-_CONTACT = re.compile(r"https?://[!-'*-~]+|[!-'*-~]+@[\w.-]+\.\w+", re.ASCII)
+logger = logging.getLogger(__name__)
+
+USER_AGENT = f"previewbot/{__version__} (like facebookexternalhit/1.1)"
 _RESERVED_FILES = 192  # Feeds, databases, workers, the browser, and second attempts at a dual-stack host.
 _MOST_FILES = 4096
+_LIKENESS = 0.85  # ROBOTS_OBEY has 0.88 with ROBOTSTXT_OBEY.
 
 
-class AutoThrottle(NamedTuple):
-    start_delay: float
-    max_delay: float
-    target_concurrency: float
-    debug: bool
+class Setting(NamedTuple):
+    name: str
+    kind: kinds.ValueKind
+    default: Any = None
+    meaning: str = ""  # Empty for one of Scrapy's that keeps its default and its meaning.
+
+    def read(self, settings: BaseSettings) -> Any:
+        try:
+            return self.kind.read(settings, self.name)
+        except (ValueError, TypeError, AttributeError):
+            given = "" if self.kind.secret else f", not {redact(repr(settings[self.name]))}"
+            raise UsageError(f"{self.name} must be {self.kind.expected}{given}.") from None
 
 
-@dataclass(frozen=True, slots=True)
-class Pace:
+def _setting(*row: Any) -> Any:
+    return field(metadata={"row": Setting(*row)})
+
+
+class Pace(NamedTuple):
     """How fast one host is asked."""
 
     concurrency: int
     delay: float
     jitter: float
-    throttle: AutoThrottle | None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Config:
+    """Checked once, before any request."""
+
     settings: BaseSettings  # For the libraries that read their own: Playwright and boto3.
-    policy: AddressPolicy
-    proxy: str
-    dns_servers: list[str]
-    bind_address: str
-    trust_store: str
-    headers: dict[str, str]  # Sent with every request.
-    language: str
-    timeout: float
-    connect_timeout: float
-    request_timeout: float
-    outage_wait: float
-    concurrency: int
-    sockets: int
-    pace: Pace
-    host_paces: dict[str, Pace]
-    retries: int
-    retry_codes: frozenset[int]
-    max_retry_after: float
-    max_crawl_delay: float
-    max_host_wait: float
-    max_redirects: int
-    max_url_length: int
-    max_page_bytes: int
-    max_file_bytes: int
-    max_active_bytes: int
-    max_pixels: int
-    max_line_bytes: int
-    read_ahead: int
-    obey_robots: bool
-    robots_agent: str
-    robots_exempt: dict[str, bool]
-    keep_cookies: bool
-    follow_refresh: bool
-    ask_for_ranges: bool
-    verify_certificates: bool
-    image_limit: int
-    favicon_size: int
-    workers: int
-    browser_pages: int
-    browser_path: str
-    images_store: str
-    thumbnails: tuple[Box, ...]
     tuning: Tuning
+    trust_store: str
+
+    # previewbot's own.
+    policy: AddressPolicy = _setting(
+        "PREVIEW_ALLOW_NETWORKS",
+        kinds.NETWORKS,
+        "",
+        "Non-public ranges that may be contacted, such as `127.0.0.1/32,10.0.0.0/8`",
+    )
+    timeout: float = _setting(
+        "PREVIEW_TIMEOUT",
+        kinds.SECONDS,
+        30,
+        "Seconds for one link's own network and browser work. An asset gets half of what is left",
+    )
+    connect_timeout: float = _setting(
+        "PREVIEW_CONNECT_TIMEOUT", kinds.SECONDS, 10, "Seconds for a name lookup, and again for connecting"
+    )
+    outage_wait: float = _setting(
+        "PREVIEW_OUTAGE_WAIT", kinds.NUMBER, 300, "Seconds for which a run waits out an [outage](network.md#outages)"
+    )
+    contact: str = _setting(
+        "PREVIEW_CONTACT", kinds.CONTACT, "", "A URL or an e-mail address, added to the default `User-Agent`"
+    )
+    robots_exempt: dict[str, bool] = _setting(
+        "PREVIEW_ROBOTS_EXEMPT",
+        kinds.HOSTS,
+        "",
+        "Hosts, with their subdomains, whose robots.txt you choose to ignore, such as `t.co,lnkd.in`",
+    )
+    image_limit: int = _setting(
+        "PREVIEW_IMAGE_LIMIT",
+        kinds.COUNT,
+        5,
+        "Most images returned, and measured from one source. If all are dead, as many more are tried",
+    )
+    favicon_size: int = _setting("PREVIEW_FAVICON_SIZE", kinds.COUNT, 64, "Preferred icon size")
+    language: str = _setting("PREVIEW_LANGUAGE", kinds.HEADER, "en", "`Accept-Language`, in the browser too")
+    proxy: str = _setting(
+        "PREVIEW_PROXY",
+        kinds.PROXY,
+        "",
+        "An `http`, `https` or `socks5` proxy URL, for the browser too. Proxy environment variables are ignored",
+    )
+    dns_servers: list[str] = _setting(
+        "PREVIEW_DNS_SERVERS",
+        kinds.WORDS,
+        "",
+        "Name servers in place of the system's: addresses, each with an optional `:port`",
+    )
+    browser_path: str = _setting(
+        "PREVIEW_BROWSER_PATH", kinds.TEXT, "", "A Chromium or Chrome program, in place of the one that is found"
+    )
+    browser_pages: int = _setting("PREVIEW_BROWSER_PAGES", kinds.COUNT, 4, "Pages rendered at once")
+    parsers: int = _setting(
+        "PREVIEW_PARSERS",
+        kinds.COUNT_OR_0,
+        0,
+        "Processes that parse pages and decode pictures. 0 is one for each core, up to 4",
+    )
+    read_ahead: int = _setting(
+        "PREVIEW_READ_AHEAD",
+        kinds.COUNT,
+        250_000,
+        "Links that may wait on disk while later ones pass. One with its page counts once for each 4 kB",
+    )
+    progress: bool = _setting("PREVIEW_PROGRESS", kinds.SWITCH, True, "The progress bar or lines")
+    images_store: str = _setting(
+        "IMAGES_STORE",
+        kinds.TEXT,
+        None,
+        "A folder or `s3://` prefix for [copies of the images](feeds.md#copies-of-images)",
+    )
+    thumbnails: tuple[Box, ...] = _setting(
+        "IMAGES_THUMBS",
+        kinds.BOXES,
+        None,
+        'Boxes for [WebP thumbnails](feeds.md#thumbnails), such as `{"card": [600, 315]}`',
+    )
+
+    # Limits.
+    page_bytes: int = _setting(
+        "PREVIEW_MAX_PAGE_BYTES",
+        kinds.COUNT,
+        4 * 2**20,
+        "Decoded. A longer page is previewed from its beginning, with a warning",
+    )
+    file_bytes: int = _setting(
+        "PREVIEW_MAX_FILE_BYTES",
+        kinds.COUNT,
+        10 * 2**20,
+        "A larger picture is measured from its header and gets no colour; a PDF is read from its beginning",
+    )
+    max_pixels: int = _setting(
+        "PREVIEW_MAX_PIXELS",
+        kinds.COUNT,
+        50_000_000,
+        "A larger picture gets no colour. Nor does WebP over 20 megapixels or AVIF over 13, which take 400 MiB",
+    )
+    max_line_bytes: int = _setting(
+        "PREVIEW_MAX_LINE_BYTES", kinds.COUNT, 2**20, "A longer input line is skipped and reported"
+    )
+    max_retry_after: int = _setting(
+        "PREVIEW_MAX_RETRY_AFTER",
+        kinds.COUNT_OR_0,
+        60,
+        "Seconds. A link that is told to wait for longer is `rate_limited` at once",
+    )
+    max_crawl_delay: float = _setting(
+        "PREVIEW_MAX_CRAWL_DELAY",
+        kinds.NUMBER,
+        30,
+        "Seconds. A longer `Crawl-delay` counts as this. 0 ignores them all",
+    )
+    max_host_wait: float = _setting(
+        "PREVIEW_MAX_HOST_WAIT",
+        kinds.NUMBER,
+        3600,
+        "Seconds. A link that a `Crawl-delay` would hold for longer is `pending` at once",
+    )
+
+    # Scrapy's own, with other defaults or another meaning.
+    redirect_times: int = _setting("REDIRECT_MAX_TIMES", kinds.COUNT_OR_0, 10, "A link with more is a `redirect_error`")
+    max_url_length: int = _setting("URLLENGTH_LIMIT", kinds.LIMIT, 8192, "A longer link is `invalid_url`")
+    concurrency: int = _setting(
+        "CONCURRENT_REQUESTS",
+        kinds.COUNT,
+        384,
+        "A ceiling. The number in use [follows the line](network.md#a-slow-line)",
+    )
+    host_concurrency: int = _setting(
+        "CONCURRENT_REQUESTS_PER_DOMAIN",
+        kinds.COUNT,
+        4,
+        "For each host: pages, robots.txt, assets and the browser's requests together",
+    )
+    user_agent: str = _setting(
+        "USER_AGENT", kinds.HEADER, USER_AGENT, "Gets the tags that sites keep for Facebook's crawler"
+    )
+    obey_robots: bool = _setting("ROBOTSTXT_OBEY", kinds.SWITCH, True, "See [safety.md](safety.md#manners)")
+    robots_name: str = _setting(
+        "ROBOTSTXT_USER_AGENT", kinds.TEXT, "previewbot", "The agent whose rules in robots.txt apply"
+    )
+    extra_headers: dict[str, str] = _setting(
+        "DEFAULT_REQUEST_HEADERS", kinds.HEADERS, {}, "Sent with every request, to every host"
+    )
+    retry_times: int = _setting(
+        "RETRY_TIMES", kinds.COUNT_OR_0, 1, "For `RETRY_HTTP_CODES` and dropped connections, not for timeouts"
+    )
+    verify_certificates: bool = _setting(
+        "DOWNLOAD_VERIFY_CERTIFICATES",
+        kinds.SWITCH,
+        True,
+        "Against the system's trust store, or `SSL_CERT_FILE` outside the browser",
+    )
+    max_active_bytes: int = _setting(
+        "RESPONSE_MAX_ACTIVE_SIZE",
+        kinds.LIMIT,
+        128 * 2**20,
+        "For the pages of the links under way, and half as much for large files until they are decoded",
+    )
+
+    # Scrapy's own, as it describes them.
+    request_timeout: float = _setting("DOWNLOAD_TIMEOUT", kinds.SECONDS)
+    max_bytes: int = _setting("DOWNLOAD_MAXSIZE", kinds.LIMIT)
+    bind_address: str = _setting("DOWNLOAD_BIND_ADDRESS", kinds.ADDRESS)
+    delay: float = _setting("DOWNLOAD_DELAY", kinds.NUMBER)
+    jitter: float = _setting("DOWNLOAD_DELAY_JITTER", kinds.NUMBER)
+    slots: dict[str, dict[str, Any]] = _setting("DOWNLOAD_SLOTS", kinds.SLOTS)
+    throttle: bool = _setting("AUTOTHROTTLE_ENABLED", kinds.SWITCH)
+    throttle_start_delay: float = _setting("AUTOTHROTTLE_START_DELAY", kinds.NUMBER)
+    throttle_max_delay: float = _setting("AUTOTHROTTLE_MAX_DELAY", kinds.NUMBER)
+    throttle_concurrency: float = _setting("AUTOTHROTTLE_TARGET_CONCURRENCY", kinds.NUMBER)
+    throttle_debug: bool = _setting("AUTOTHROTTLE_DEBUG", kinds.SWITCH)
+    retry_enabled: bool = _setting("RETRY_ENABLED", kinds.SWITCH)
+    retry_codes: frozenset[int] = _setting("RETRY_HTTP_CODES", kinds.STATUSES)
+    redirect_enabled: bool = _setting("REDIRECT_ENABLED", kinds.SWITCH)
+    follow_refresh: bool = _setting("METAREFRESH_ENABLED", kinds.SWITCH)
+    keep_cookies: bool = _setting("COOKIES_ENABLED", kinds.SWITCH)
+    compression: bool = _setting("COMPRESSION_ENABLED", kinds.SWITCH)
+    http_cache: bool = _setting("HTTPCACHE_ENABLED", kinds.SWITCH)
+
+    @classmethod
+    def from_settings(cls, settings: BaseSettings) -> Self:
+        _check_names(settings)
+        values = {key: setting.read(settings) for key, setting in SETTINGS.items()}
+        if values["thumbnails"] and not values["images_store"]:
+            raise UsageError("IMAGES_THUMBS needs IMAGES_STORE, the folder or s3:// prefix that takes the thumbnails.")
+        deprecated = Setting("RANDOMIZE_DOWNLOAD_DELAY", kinds.SWITCH)
+        if settings.getpriority(deprecated.name) and not deprecated.read(settings):
+            values["jitter"] = 0
+        return cls(settings=settings, tuning=Tuning.from_settings(settings), trust_store=_find_trust_store(), **values)
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """Sent with every request."""
+        agent = self.user_agent
+        if self.contact and agent == USER_AGENT:
+            agent = f"{agent.removesuffix(')')}; +{self.contact})"
+        encoding = {"Accept-Encoding": "gzip, deflate, br"} if self.compression else {}
+        return {"User-Agent": agent, "Accept-Language": self.language} | encoding | self.extra_headers
+
+    @property
+    def robots_agent(self) -> str:
+        return self.robots_name or self.user_agent
+
+    @property
+    def retries(self) -> int:
+        return self.retry_times if self.retry_enabled else 0
+
+    @property
+    def max_redirects(self) -> int:
+        return self.redirect_times if self.redirect_enabled else 0
+
+    @property
+    def max_page_bytes(self) -> int:
+        return min(self.page_bytes, self.max_bytes)
+
+    @property
+    def max_file_bytes(self) -> int:
+        return min(self.file_bytes, self.max_bytes)
+
+    @property
+    def default_wait(self) -> float:
+        return max(60, 2 * self.timeout)
+
+    @property
+    def workers(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.parsers or min(cores, 4)
+
+    @property
+    def sockets(self) -> int:
+        soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        return max(8, (_MOST_FILES if soft == resource.RLIM_INFINITY else min(soft, _MOST_FILES)) - _RESERVED_FILES)
 
     @property
     def variant(self) -> dict[str, object]:
@@ -100,92 +305,54 @@ class Config:
         access = (self.policy, bool(self.proxy), self.obey_robots, self.verify_certificates, *self.robots_exempt)
         return {name: getattr(self, name) for name in names} | {"access": access}  # That is for failures only.
 
+    def is_changed(self, key: str) -> bool:
+        return bool(getattr(self, key) != SETTINGS[key].default)
+
     def pace_for(self, host: str) -> Pace:
-        return self.host_paces.get(host, self.pace)
+        usual = Pace(self.host_concurrency, self.delay, min(self.jitter, 1))
+        return usual._replace(**self.slots[host]) if host in self.slots else usual
 
     def obeys_robots_of(self, host: str) -> bool:
         return self.obey_robots and not find_by_host(self.robots_exempt, host)
 
-    @classmethod
-    def from_settings(cls, settings: BaseSettings) -> Self:
-        check_names(settings)
-        get = SettingReader(settings)
-        language = get.header("PREVIEW_LANGUAGE")
-        max_bytes = get.count("DOWNLOAD_MAXSIZE", 0) or 2**62
-        headers = {"User-Agent": _user_agent(get, settings["PREVIEW_CONTACT"]), "Accept-Language": language}
-        if get.switch("COMPRESSION_ENABLED"):
-            headers["Accept-Encoding"] = "gzip, deflate, br"
-        pace = _pace(get)
-        bind_address = settings["DOWNLOAD_BIND_ADDRESS"] or ""
-        return cls(
-            settings=settings,
-            policy=get.read(
-                "PREVIEW_ALLOW_NETWORKS",
-                lambda name: AddressPolicy(tuple(ip_network(word, strict=False) for word in get.words(name))),
-                "address ranges such as 127.0.0.1/32,10.0.0.0/8",
-            ),
-            proxy=get.read(
-                "PREVIEW_PROXY",
-                lambda name: parse_proxy(settings[name]),
-                "a URL such as http://proxy:3128, with any / ? # or @ in its password percent-encoded",
-                secret=True,
-            ),
-            dns_servers=get.words("PREVIEW_DNS_SERVERS"),
-            bind_address=bind_address if isinstance(bind_address, str) else bind_address[0],
-            trust_store=_find_trust_store(),
-            headers=headers | get.headers("DEFAULT_REQUEST_HEADERS"),
-            language=language,
-            timeout=get.seconds("PREVIEW_TIMEOUT"),
-            connect_timeout=get.seconds("PREVIEW_CONNECT_TIMEOUT"),
-            request_timeout=get.seconds("DOWNLOAD_TIMEOUT"),
-            outage_wait=get.number("PREVIEW_OUTAGE_WAIT"),
-            concurrency=get.count("CONCURRENT_REQUESTS"),
-            sockets=_usable_sockets(),
-            pace=pace,
-            host_paces=get.read(
-                "DOWNLOAD_SLOTS",
-                lambda name: {host: _slot_pace(pace, slot) for host, slot in settings.getdict(name).items()},
-                "a mapping of hosts to their concurrency and delay",
-            ),
-            retries=get.count("RETRY_TIMES", 0) * get.switch("RETRY_ENABLED"),
-            retry_codes=get.read(
-                "RETRY_HTTP_CODES", lambda name: frozenset(map(int, get.words(name))), "HTTP statuses"
-            ),
-            max_retry_after=get.count("PREVIEW_MAX_RETRY_AFTER", 0),
-            max_crawl_delay=get.number("PREVIEW_MAX_CRAWL_DELAY"),
-            max_host_wait=get.number("PREVIEW_MAX_HOST_WAIT"),
-            max_redirects=get.count("REDIRECT_MAX_TIMES", 0) * get.switch("REDIRECT_ENABLED"),
-            max_url_length=get.count("URLLENGTH_LIMIT", 0) or 2**62,
-            max_page_bytes=min(get.count("PREVIEW_MAX_PAGE_BYTES"), max_bytes),
-            max_file_bytes=min(get.count("PREVIEW_MAX_FILE_BYTES"), max_bytes),
-            max_active_bytes=get.count("RESPONSE_MAX_ACTIVE_SIZE", 0) or 2**62,
-            max_pixels=get.count("PREVIEW_MAX_PIXELS"),
-            max_line_bytes=get.count("PREVIEW_MAX_LINE_BYTES"),
-            read_ahead=get.count("PREVIEW_READ_AHEAD"),
-            obey_robots=get.switch("ROBOTSTXT_OBEY"),
-            robots_agent=settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"],
-            robots_exempt=get.read(
-                "PREVIEW_ROBOTS_EXEMPT",
-                lambda name: dict.fromkeys(sorted(map(_host_name, get.words(name))), True),
-                "host names such as t.co,lnkd.in",
-            ),
-            keep_cookies=get.switch("COOKIES_ENABLED"),
-            follow_refresh=get.switch("METAREFRESH_ENABLED"),
-            ask_for_ranges=not get.switch("HTTPCACHE_ENABLED"),  # That cache would take a part for the whole.
-            verify_certificates=get.switch("DOWNLOAD_VERIFY_CERTIFICATES"),
-            image_limit=get.count("PREVIEW_IMAGE_LIMIT"),
-            favicon_size=get.count("PREVIEW_FAVICON_SIZE"),
-            workers=get.count("PREVIEW_PARSERS", 0) or min(usable_cores(), 4),
-            browser_pages=get.count("PREVIEW_BROWSER_PAGES"),
-            browser_path=str(settings["PREVIEW_BROWSER_PATH"] or ""),
-            images_store=str(settings["IMAGES_STORE"] or ""),
-            thumbnails=_thumbnails(get, settings),
-            tuning=Tuning.from_settings(settings),
-        )
+
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["row"] for each in fields(Config) if each.metadata}
+_OURS = [*(each.name for each in SETTINGS.values() if each.name.startswith("PREVIEW_")), *Tuning.SETTINGS]
+_KNOWN = {
+    *filter(str.isupper, vars(default_settings)),
+    *_OURS,
+    "IMAGES_STORE",
+    "IMAGES_THUMBS",
+    "PLAYWRIGHT_LAUNCH_OPTIONS",
+}
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def defaults() -> dict[str, Any]:
+    return {each.name: each.default for each in SETTINGS.values() if each.default is not None}
+
+
+def _check_names(settings: BaseSettings) -> None:
+    """An unknown PREVIEW_ setting is an error. Any other may belong to a component of the user's."""
+    for name in map(str, settings):
+        if name in _KNOWN:
+            continue
+        if name.upper().startswith("PREVIEW_"):
+            guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name.upper(), _OURS, 1))
+            raise UsageError(f"There is no setting {name}.{guess}")
+        _hint_once(name)
+
+
+def near_miss(name: str) -> str | None:
+    """The setting that an unknown name was probably meant to be."""
+    if f"PREVIEW_{name.upper()}" in _OURS:
+        return f"PREVIEW_{name.upper()}"
+    return next(iter(get_close_matches(name.upper(), _KNOWN, 1, _LIKENESS)), None)
+
+
+@cache
+def _hint_once(name: str) -> None:
+    if meant := near_miss(name):
+        logger.warning("previewbot does not read the setting %s. Did you mean %s?", name, meant)
 
 
 def raise_file_limit() -> None:
@@ -194,74 +361,6 @@ def raise_file_limit() -> None:
     wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(_MOST_FILES, hard)
     if 0 <= soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
-def parse_proxy(text: str | None) -> str:
-    """Raises ValueError."""
-    if not text:
-        return ""
-    parts = urlsplit(text if "://" in text else f"http://{text}")
-    has_more = parts.path.strip("/") or parts.query or parts.fragment  # The rest of a password that was not escaped.
-    if parts.scheme not in _PROXY_SCHEMES or not parts.hostname or parts.port == 0 or has_more:
-        raise ValueError
-    return f"{_PROXY_SCHEMES[parts.scheme]}://{parts.netloc}"
-
-
-def _user_agent(get: SettingReader, contact: object) -> str:
-    agent = get.header("USER_AGENT")
-    if not contact:
-        return agent
-    if not _CONTACT.fullmatch(str(contact)):
-        raise UsageError(f"PREVIEW_CONTACT must be a URL or an e-mail address, not {contact!r}.")
-    return f"{agent.removesuffix(')')}; +{contact})" if agent == defaults.USER_AGENT else agent
-
-
-def _thumbnails(get: SettingReader, settings: BaseSettings) -> tuple[Box, ...]:
-    boxes = get.read(
-        "IMAGES_THUMBS",
-        lambda name: parse_boxes(settings.getdict(name) if settings[name] else {}),
-        f"a mapping of names (letters, digits, _ . -) to a width and a height from 1 to {MAX_BOX_SIDE}, "
-        'such as {"card": [600, 315]}',
-    )
-    if boxes and not settings["IMAGES_STORE"]:
-        raise UsageError("IMAGES_THUMBS needs IMAGES_STORE, the folder or s3:// prefix that takes the thumbnails.")
-    return boxes
-
-
-def _pace(get: SettingReader) -> Pace:
-    throttle = None
-    if get.switch("AUTOTHROTTLE_ENABLED"):
-        throttle = AutoThrottle(
-            get.number("AUTOTHROTTLE_START_DELAY"),
-            get.number("AUTOTHROTTLE_MAX_DELAY"),
-            max(get.number("AUTOTHROTTLE_TARGET_CONCURRENCY"), 0.001),
-            get.switch("AUTOTHROTTLE_DEBUG"),
-        )
-    jitter = min(get.number("DOWNLOAD_DELAY_JITTER"), 1)
-    if get.is_off("RANDOMIZE_DOWNLOAD_DELAY"):
-        jitter = 0
-    return Pace(get.count("CONCURRENT_REQUESTS_PER_DOMAIN"), get.number("DOWNLOAD_DELAY"), jitter, throttle)
-
-
-def _slot_pace(usual: Pace, slot: dict[str, Any]) -> Pace:
-    return replace(
-        usual,
-        concurrency=within(int(slot.get("concurrency", usual.concurrency)), 1),
-        delay=within(float(slot.get("delay", usual.delay)), 0),
-        jitter=float(slot.get("jitter", usual.jitter)) if slot.get("randomize_delay", True) else 0,
-    )
-
-
-def _host_name(word: str) -> str:
-    url = parse_url(word if "://" in word else f"http://{word.lstrip('*.')}")
-    if url is None or url.path != "/":
-        raise ValueError
-    return url.host.rstrip(".")
-
-
-def _usable_sockets() -> int:
-    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return max(8, (_MOST_FILES if soft == resource.RLIM_INFINITY else min(soft, _MOST_FILES)) - _RESERVED_FILES)
 
 
 def _find_trust_store() -> str:

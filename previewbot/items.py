@@ -25,11 +25,12 @@ Status = Literal[
     "timeout",
     "redirect_error",
     "internal_error",
+    "pending",
 ]
 ImageFormat = Literal["jpeg", "png", "gif", "webp", "avif", "ico", "bmp", "svg"]
 Timestamp = Annotated[str, "date-time"]
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"  # Always UTC.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 MAX_SIDE = 2**31 - 1  # Widths and heights fit a database's 32-bit integer.
 
 

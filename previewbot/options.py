@@ -1,51 +1,28 @@
-"""The spider's arguments (`-a`), checked before any request."""
+"""The table of arguments (`-a`). The flags, the API's keywords, the checks and the reference page follow from it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import Any, Self
+from functools import partial
+from typing import Any, Literal, NamedTuple, Self
 
 from previewbot.errors import UsageError
 from previewbot.items import CONTENT_KEYS
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+LONGEST_WAIT = 86400
+
+# What it is about: a crawl's input, the links of any text, each preview, or a single call.
+Topic = Literal["input", "links", "preview", "call"]
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
-    urls: tuple[str, ...] = ()
-    text: str | None = None
-    url_column: str | None = None
-    id_column: str | None = None
-    fields: frozenset[str] = CONTENT_KEYS
-    render: str = "auto"
-    theme: str = "auto"
-    store: str | None = None
-    max_age: float = 30 * 86400  # Seconds.
-    retry: str = "due"
-    links: str = "first"
-    shard: tuple[int, int] | None = None
-
-    @classmethod
-    def parse(cls, arguments: Mapping[str, str | Sequence[str]]) -> Self:
-        """Only `urls` may have several values."""
-        values: dict[str, Any] = {}
-        for name, given in arguments.items():
-            _one_of("argument", name, [each.name for each in fields(cls)])
-            texts = (given,) if isinstance(given, str) else tuple(given)
-            if not all(map(str.strip, texts)):
-                raise UsageError(f"The argument {name} has no value.")
-            values[name] = texts if name == "urls" else _PARSERS.get(name, str)(given)
-        options = cls(**values)
-        if options.theme == "page" and options.render == "never":
-            raise UsageError("theme=page needs the browser, which render=never forbids.")
-        return options
-
-    def wants(self, *keys: str) -> bool:
-        """Whether any of these content keys was asked for."""
-        return not self.fields.isdisjoint(keys)
+class Argument(NamedTuple):
+    placeholder: str
+    topic: Topic
+    meaning: str
+    parse: Callable[[str], Any]
 
 
 def parse_duration(text: str, name: str) -> float:
@@ -84,12 +61,93 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-_PARSERS: dict[str, Any] = {
-    "fields": _fields,
-    "render": lambda text: _one_of("render mode", text, ("auto", "always", "never")),
-    "theme": lambda text: _one_of("theme mode", text, ("auto", "page", "declared")),
-    "max_age": lambda text: parse_duration(text, "max_age"),
-    "retry": lambda text: _one_of("retry mode", text, ("due", "failed")),
-    "links": lambda text: _one_of("links mode", text, ("first", "all")),
-    "shard": _shard,
-}
+def _wait(text: str) -> float:
+    is_number = re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?", text.strip())
+    if not is_number or float(text) > LONGEST_WAIT:
+        raise UsageError(f"wait must be a number of seconds, from 0 to {LONGEST_WAIT}, not {text!r}.")
+    return float(text)
+
+
+def _argument(default: Any, placeholder: str, topic: Topic, meaning: str, parse: Callable[[str], Any] = str) -> Any:
+    return field(default=default, metadata={"row": Argument(placeholder, topic, meaning, parse)})
+
+
+def _mode(name: str, choices: str, topic: Topic, meaning: str) -> Any:
+    """The first choice is the default."""
+    modes = choices.split("|")
+    parse = partial(_one_of, f"{name} mode", choices=modes)
+    return _argument(modes[0], choices, topic, f"{meaning} (default: `{modes[0]}`)", parse)
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    urls: tuple[str, ...] = _argument((), "FILE", "input", "A link file, an `s3://` URL, or `-`. It may be repeated")
+    text: str | None = _argument(None, "TEXT", "input", "Any text with links in it, in place of a file")
+    url_column: str | None = _argument(
+        None, "COLUMN", "input", "The column or JSON key of the links (default: found by name or content)"
+    )
+    id_column: str | None = _argument(None, "COLUMN", "input", "The column or JSON key that becomes each record's `id`")
+    shard: tuple[int, int] | None = _argument(
+        None, "K/N", "input", "Only the links whose site hashes to K, from 0", _shard
+    )
+    links: str = _mode("links", "first|all", "links", "Which links of a line, cell or text to preview")
+    fields: frozenset[str] = _argument(
+        CONTENT_KEYS, "KEYS", "preview", "Only these keys, such as `title,image`. The others cost no request", _fields
+    )
+    render: str = _mode("render", "auto|always|never", "preview", "When to use a browser")
+    theme: str = _mode(
+        "theme",
+        "auto|page|declared",
+        "preview",
+        "With `page`, every page that declares no colour is rendered. With `declared`, none is derived",
+    )
+    store: str | None = _argument(
+        None, "DATABASE", "preview", "A SQLite path or a PostgreSQL URL that remembers results"
+    )
+    max_age: float = _argument(
+        30 * 86400,
+        "TIME",
+        "preview",
+        "How long a stored result stays fresh (default: `30d`)",
+        partial(parse_duration, name="max_age"),
+    )
+    retry: str = _mode(
+        "retry", "due|failed", "preview", "With `failed`, stored failures and partial results are due now"
+    )
+    wait: float | None = _argument(
+        None,
+        "SECONDS",
+        "call",
+        "How long a single call takes at most, before it gives `pending` (default: 60, or twice `PREVIEW_TIMEOUT`)",
+        _wait,
+    )
+
+    @classmethod
+    def parse(cls, arguments: Mapping[str, str | Sequence[str]]) -> Self:
+        """Only `urls` may have several values."""
+        values: dict[str, Any] = {}
+        for name, given in arguments.items():
+            argument = ARGUMENTS[_one_of("argument", name, ARGUMENTS)]
+            texts = (given,) if isinstance(given, str) else tuple(given)
+            if not all(map(str.strip, texts)):
+                raise UsageError(f"The argument {name} has no value.")
+            values[name] = texts if name == "urls" else argument.parse(texts[0])
+        options = cls(**values)
+        if options.theme == "page" and options.render == "never":
+            raise UsageError("theme=page needs the browser, which render=never forbids.")
+        return options
+
+    @property
+    def derives_theme(self) -> bool:
+        return "theme_color" in self.fields and self.theme != "declared"
+
+    def wants(self, *keys: str) -> bool:
+        """Whether any of these content keys was asked for."""
+        return not self.fields.isdisjoint(keys)
+
+
+ARGUMENTS: dict[str, Argument] = {each.name: each.metadata["row"] for each in fields(Options)}
+
+
+def arguments_about(*topics: Topic) -> tuple[str, ...]:
+    return tuple(name for name, argument in ARGUMENTS.items() if argument.topic in topics)

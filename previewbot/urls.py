@@ -2,7 +2,6 @@
 
 import re
 import socket
-import zlib
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from ipaddress import IPv6Address
@@ -127,12 +126,6 @@ def find_by_host(table: Mapping[str, T], host: str) -> T | None:
 
 def same_site(one: Url, other: Url) -> bool:
     return one.domain == other.domain or site_of(one.host) == site_of(other.host)
-
-
-def shard_of(text: str, shards: int) -> int:
-    """All the links of a site share a shard, in every run and on every machine. Invalid URLs go to 0."""
-    url = parse_url(text)
-    return zlib.crc32(site_of(url.host).encode()) % shards if url else 0
 
 
 def _registrable_domain(host: str, only_icann: bool) -> str:

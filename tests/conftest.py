@@ -8,6 +8,7 @@ import hypothesis
 import pytest
 
 import previewbot
+from tests.fake import FakeWeb
 from tests.web import Web
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -61,6 +62,11 @@ class Bot:
     def records(self, name="out.jsonl"):
         lines = (self.folder / name).read_bytes().splitlines() if (self.folder / name).exists() else []
         return sorted(map(json.loads, lines), key=lambda record: record["line"])
+
+
+@pytest.fixture
+def fake():
+    return FakeWeb()
 
 
 @pytest.fixture

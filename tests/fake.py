@@ -1,22 +1,24 @@
 """The engine on a fake transport and a fake clock: no socket and no process, and hours pass in no time."""
 
 import asyncio
+import itertools
 import math
 import selectors
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 
-from previewbot.api.arguments import parse_arguments
-from previewbot.api.single import SingleCalls
-from previewbot.crawl.run import BulkRun
-from previewbot.crawl.silence import Silence
+from previewbot.api.arguments import override, parse_arguments
+from previewbot.engine.batch import Batch
+from previewbot.engine.calls import Calls
 from previewbot.engine.engine import Engine
+from previewbot.engine.stages import run_stages
 from previewbot.items import Link
 from previewbot.net.clock import now
-from previewbot.net.failures import Reason, unanswered
-from previewbot.net.line import Phase
+from previewbot.net.failures import FetchError, Reason, unanswered
+from previewbot.net.line import SMALL_BODY, Phase
 from previewbot.net.messages import Response
+from previewbot.net.outages import OfflineCheck
 from tests.web import picture
 
 ADDRESS = "127.0.0.1"
@@ -29,13 +31,14 @@ class FakeClockLoop(asyncio.SelectorEventLoop):
     """Instead of waiting for its next timer, it jumps there."""
 
     def __init__(self):
-        self.moment = 0.0
+        self.moment, self.wakes = 0.0, 0
         loop = self
 
         class Selector(selectors.DefaultSelector):
             def select(self, timeout=None):
                 assert timeout is not None, "nothing is left that could wake the loop"
-                loop.moment += timeout and max(timeout, loop.moment / 2000)  # Long runs need no fine steps.
+                loop.moment += timeout
+                loop.wakes += 1
                 assert loop.moment < 20_000, "it never ends"
                 return []
 
@@ -56,7 +59,7 @@ def _remembered(function, *arguments):
 
 
 class InlineWorkers:
-    behind = False
+    behind, held_bytes = False, 0
 
     def start(self):
         pass
@@ -96,6 +99,27 @@ def sites(count, prefix="site"):
     return [f"http://{prefix}{number}.test/page" for number in range(count)]
 
 
+def pages(host, count, section="page"):
+    return [f"http://{host}/{section}?n={number}" for number in range(count)]
+
+
+def robots(text):
+    return Answer(f"User-agent: *\n{text}", headers={"content-type": "text/plain"})
+
+
+def gaps(asked):
+    return [later.start - earlier.start for earlier, later in itertools.pairwise(asked)]
+
+
+def peak(asked):
+    return max(sum(other.start <= each.start < other.end for other in asked) for each in asked)
+
+
+def suspend(seconds):
+    """As SIGSTOP does: the loop's clock goes on, and nothing runs."""
+    asyncio.get_running_loop().moment += seconds
+
+
 @dataclass
 class Asked:
     request: object
@@ -122,7 +146,7 @@ class FakeWeb:
 
     async def resolve(self, host):
         await asyncio.sleep(0.01)
-        if host.startswith("gone"):
+        if host.startswith(("gone", "probe.")):
             raise unanswered("dns_error", f"The name {host} does not resolve.", transient=False)
 
     async def look_up(self, host, *, cached=True):
@@ -153,8 +177,11 @@ class FakeWeb:
                 answer = found
                 flow.phase = lambda: Phase.RECEIVING
                 await self._receive(answer, flow)
-        except TimeoutError:
-            raise unanswered("timeout", f"{request.url.host} did not answer in time.") from None
+        except (TimeoutError, FetchError) as caught:
+            late = unanswered("timeout", f"{request.url.host} did not answer in time.")
+            error = caught if isinstance(caught, FetchError) else late
+            error.of_origin = flow.phase() is Phase.CONNECTING
+            raise error from None
         finally:
             self.open -= 1
             asked.end = now()
@@ -168,33 +195,27 @@ class FakeWeb:
 
     def crawl(self, links, settings=None, **arguments):
         """The records of a bulk run, in the order of the input. `finished` has the moment of each, by its line."""
-        self.finished, self.silence, self.jobs = {}, Silence(), []
+        self.finished, self.offline, self.visits = {}, OfflineCheck(), []
 
-        async def batches():
-            for start in range(0, len(links), 256):
-                yield [Link(line, None, url) for line, url in enumerate(links[start : start + 256], start + 1)]
+        async def finish(tools, visit):
+            await run_stages(tools, visit)
+            self.visits.append(visit)
+            self.finished[visit.link.line] = self.seconds = now()
 
         async def main():
             async with self.engine(settings, **arguments) as engine:
-
-                async def deliver(job):
-                    await engine.complete(job)
-                    self.jobs.append(job)
-                    self.finished[job.link.line] = self.seconds = now()
-                    return True
-
-                await BulkRun(engine, deliver, self.silence).run(batches())
+                self.batch = Batch(engine, finish, self.offline)
+                await self.batch.run(in_batches(links))
 
         run(main())
-        return sorted((job.record for job in self.jobs), key=lambda record: record.line)
+        return sorted((visit.record for visit in self.visits), key=lambda record: record.line)
 
     def calls(self, script, settings=None, **arguments):
-        """Run `script(preview)`, where `preview(url)` is a single call."""
+        """Run `script(preview)`, where `preview(url, wait=...)` is a single call."""
 
         async def main():
             async with self.engine(settings, **arguments) as engine:
-                calls = SingleCalls(engine)
-                return await script(lambda url: calls.preview(Link(1, None, url), engine.options))
+                return await script(single_calls(engine))
 
         return run(main())
 
@@ -236,9 +257,27 @@ class FakeWeb:
                 piece = min(left, rate * STEP)
                 await asyncio.sleep(piece / rate)
                 flow.received += math.ceil(piece)
+                if flow.received > SMALL_BODY and not flow.find_room(max(answer.size, len(answer.body))):
+                    raise FetchError("connection_error", "No room.", reason=Reason.OUT_OF_MEMORY, transient=True)
                 left -= piece
         finally:
             self.receiving -= 1
+
+
+async def in_batches(links):
+    for start in range(0, len(links), 256):
+        yield [Link(line, None, url) for line, url in enumerate(links[start : start + 256], start + 1)]
+
+
+def single_calls(engine):
+    async def opened():
+        return engine
+
+    def preview(url, **arguments):
+        return preview.calls.preview(Link(1, None, url), override(engine.tools.options, arguments))
+
+    preview.calls = Calls(engine.tools.config, opened)
+    return preview
 
 
 def outcomes(records):

@@ -101,7 +101,7 @@ def test_a_duckdb_table_of_version_1_is_extended_and_takes_both_versions(tmp_pat
     for name in ("old", "new"):
         database.execute(f"COPY previews FROM '{tmp_path}/{name}.jsonl' (FORMAT json)")
     query = "SELECT schema_version, image.width, price.amount FROM previews WHERE line = 1 ORDER BY 1"
-    assert database.sql(query).fetchall() == [(1, 1200, None), (1, 1200, None), (2, 1200, 19.5)]
+    assert database.sql(query).fetchall() == [(1, 1200, None), (1, 1200, None), (3, 1200, 19.5)]
 
 
 def test_a_postgres_table_of_version_1_is_extended_to_the_printed_one(postgres):

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from previewbot.addresses import AddressPolicy, looks_public
+from previewbot.sharing import shard_of
 from previewbot.text import one_line, shorten
-from previewbot.urls import find_by_host, operator_of, parse_url, shard_of, site_of
+from previewbot.urls import find_by_host, operator_of, parse_url, site_of
 
 BASE = parse_url("https://a.test/dir/page?q=1#top")
 RESOLVED = {
@@ -128,6 +129,8 @@ def test_a_host_finds_the_nearest_domain_in_a_table():
 def test_a_site_keeps_to_one_shard_and_sites_spread():
     assert len({shard_of(f"https://{name}.one.test/{name}", 7) for name in "abcdefg"}) == 1
     assert {shard_of(f"https://site{number}.test/", 7) for number in range(100)} == set(range(7))
+    wrapped = [f"https://www.google.com/url?q=https://site{number}.test/" for number in range(20)]
+    assert [shard_of(link, 7) for link in wrapped] == [shard_of(link.partition("=")[2], 7) for link in wrapped]
     assert shard_of("http://[oops", 7) == 0
 
 

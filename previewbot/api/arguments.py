@@ -13,10 +13,9 @@ from previewbot.config import Config
 from previewbot.errors import UsageError
 from previewbot.items import Link
 from previewbot.links import all_links, first_link
-from previewbot.options import Options
+from previewbot.options import Options, arguments_about
 from previewbot.text import shorten
 
-_CRAWL_ARGUMENTS = ("urls", "text", "url_column", "id_column", "shard")
 _CRAWL_SETTINGS = (
     *("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "ADDONS"),
     *("DOWNLOAD_HANDLERS", "FEEDS", "HTTPCACHE_ENABLED", "JOBDIR"),
@@ -34,6 +33,7 @@ class Arguments(TypedDict, total=False):
     max_age: str | float | timedelta | None  # A number is in seconds.
     retry: Literal["due", "failed"] | None
     links: Literal["first", "all"] | None  # For `preview_many`.
+    wait: str | float | timedelta | None  # For `preview`. A number is in seconds.
     settings: Mapping[str, Any] | None
 
 
@@ -45,7 +45,7 @@ def parse_arguments(arguments: Mapping[str, Any]) -> tuple[Config, Options]:
     given = arguments.get("settings") or {}
     if not isinstance(given, Mapping):
         raise ValueError("settings must be a mapping of names to values.")
-    for name in _CRAWL_ARGUMENTS:
+    for name in arguments_about("input"):
         if name in texts:
             raise ValueError(f"{name} describes a crawl's input; give the links to preview or preview_many.")
     settings = Settings()
@@ -94,6 +94,8 @@ def _as_text(name: str, value: Any) -> str:
         value = value.total_seconds()
     if name == "max_age" and isinstance(value, int | float):
         return f"{value:f}s"
+    if name == "wait" and isinstance(value, float):
+        return f"{value:f}"
     if name == "store" and not isinstance(value, str | PathLike):
         raise ValueError(f"store must be a path or a database URL, not {type(value).__name__}.")
     if isinstance(value, Iterable) and not isinstance(value, str):

@@ -1,22 +1,23 @@
 """The engine, for a program that has an event loop."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Iterable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable
 from datetime import timedelta
-from typing import Any, Self, TypeVar, Unpack
+from typing import Self, Unpack
 
 from previewbot.api.arguments import Arguments, as_value_error, link_in, links_in, override, parse_arguments
-from previewbot.api.bulk import stream_records
-from previewbot.api.single import SingleCalls
-from previewbot.crawl.dispatch import until
-from previewbot.crawl.inbox import Inbox
+from previewbot.engine.batch import Batch
+from previewbot.engine.calls import Calls
 from previewbot.engine.engine import Engine
-from previewbot.items import Preview
-
-T = TypeVar("T")
+from previewbot.engine.inbox import Inbox
+from previewbot.engine.stages import run_stages
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import Visit
+from previewbot.items import Link, Preview
+from previewbot.net.outages import OfflineCheck
 
 READ_AHEAD = 256  # Texts that are taken from the caller before there is room for them.
+_MOST_UNREAD = 64  # With more records than this waiting for the caller, no link is started.
 
 
 class AsyncClient:
@@ -28,8 +29,9 @@ class AsyncClient:
 
     def __init__(self, **arguments: Unpack[Arguments]) -> None:
         self._config, self._options = parse_arguments(arguments)
-        self._opening: asyncio.Task[SingleCalls] | None = None
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._calls = Calls(self._config, self._open)
+        self._opening: asyncio.Task[Engine] | None = None
+        self._batches: set[asyncio.Task[None]] = set()
         self._closed = False
 
     async def __aenter__(self) -> Self:
@@ -39,17 +41,25 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def preview(
-        self, text: str, *, fields: str | Iterable[str] | None = None, max_age: str | float | timedelta | None = None
-    ) -> Preview:
-        """The record of the first link in the text. Cancelling the call cancels its work.
+    @property
+    def unattended(self) -> int:
+        """The fetches that go on for the store's sake, after their calls have ended."""
+        return self._calls.unattended
 
-        `fields` and `max_age` replace the client's own, for this call.
+    async def preview(
+        self,
+        text: str,
+        *,
+        fields: str | Iterable[str] | None = None,
+        max_age: str | float | timedelta | None = None,
+        wait: str | float | timedelta | None = None,
+    ) -> Preview:
+        """The record of the first link in the text, or `pending` if that is not ready within `wait` seconds.
+
+        The keywords replace the client's own, for this call. Without a store, the work ends with the call.
         """
-        link = link_in(text, 1)
-        options = override(self._options, {"fields": fields, "max_age": max_age})
-        calls = await self._open()
-        return await self._spawn(calls.preview(link, options))
+        options = override(self._options, {"fields": fields, "max_age": max_age, "wait": wait})
+        return await self._calls.preview(link_in(text, 1), options)
 
     async def preview_many(self, texts: Iterable[str] | AsyncIterable[str]) -> AsyncGenerator[Preview, None]:
         """A record for each text, as they finish; `line` counts from 1. It reads the texts only as it needs them.
@@ -58,34 +68,48 @@ class AsyncClient:
         """
         check_not_one_text(texts)
         inbox = Inbox(READ_AHEAD)
-        filling = self._spawn(_fill(inbox, texts, every=self._options.links == "all"))
+        records: asyncio.Queue[Preview | None] = asyncio.Queue()
+        filling = asyncio.create_task(inbox.fill(_links_in(texts, every=self._options.links == "all")))
+        running = asyncio.create_task(self.run_batch(inbox, records.put_nowait, records.qsize))
+        running.add_done_callback(lambda _: records.put_nowait(None))
         try:
-            async with aclosing(self.records_of(inbox)) as records:
-                async for record in records:
-                    yield record
+            while record := await records.get():
+                yield record
+            await running
         finally:
             filling.cancel()
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
 
-    async def records_of(self, inbox: Inbox) -> AsyncGenerator[Preview, None]:
-        """For `Client`, which fills the inbox from its caller's thread."""
-        calls = await self._open()
-        async with aclosing(stream_records(calls.engine, inbox, self._spawn)) as records:
-            async for record in records:
-                yield record
+    async def run_batch(self, inbox: Inbox, deliver: Callable[[Preview], None], unread: Callable[[], int]) -> None:
+        """For `preview_many`, here and in `Client`. Closing the client cancels the task that runs it."""
+
+        async def finish(tools: Tools, visit: Visit) -> None:
+            await run_stages(tools, visit)
+            batch.save(visit)
+            deliver(visit.record)
+
+        if task := asyncio.current_task():
+            self._batches.add(task)
+            task.add_done_callback(self._batches.discard)
+        batch = Batch(await self._open(), finish, OfflineCheck(), lambda: unread() > _MOST_UNREAD)
+        await batch.run(inbox.batches())
+        inbox.raise_failure()
 
     async def aclose(self) -> None:
-        """Cancel the calls under way, and end every process and connection."""
+        """Cancel the calls and fetches under way, and end every process and connection."""
         self._closed = True
         opening, self._opening = self._opening, None
-        for task in self._tasks:
+        for task in self._batches:
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(self._calls.close(), *self._batches, return_exceptions=True)
         if opening:
-            (calls,) = await asyncio.gather(opening, return_exceptions=True)
-            if isinstance(calls, SingleCalls):
-                await calls.close()
+            opening.cancel()
+            (engine,) = await asyncio.gather(opening, return_exceptions=True)
+            if isinstance(engine, Engine):
+                await engine.close()
 
-    async def _open(self) -> SingleCalls:
+    async def _open(self) -> Engine:
         if self._closed:
             raise RuntimeError("The client is closed.")
         self._opening = self._opening or asyncio.create_task(self._start_engine())
@@ -93,19 +117,13 @@ class AsyncClient:
             raise RuntimeError("An AsyncClient belongs to the event loop in which it was first used.")
         return await asyncio.shield(self._opening)
 
-    async def _start_engine(self) -> SingleCalls:
+    async def _start_engine(self) -> Engine:
         try:
             with as_value_error():
-                return SingleCalls(await Engine(self._config, self._options).__aenter__())
+                return await Engine(self._config, self._options).__aenter__()
         except Exception:
             self._opening = None  # A database that was away may be back for the next call.
             raise
-
-    def _spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
 
 
 def check_not_one_text(texts: object) -> None:
@@ -113,18 +131,12 @@ def check_not_one_text(texts: object) -> None:
         raise TypeError("preview_many takes many texts; for one, call preview.")
 
 
-async def _fill(inbox: Inbox, texts: Iterable[str] | AsyncIterable[str], every: bool) -> None:
+async def _links_in(texts: Iterable[str] | AsyncIterable[str], every: bool) -> AsyncIterator[Link]:
     line = 0
-    try:
-        async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):
-            line += 1
-            for link in links_in(text, line, every):
-                inbox.add(link)
-            await until(lambda: not inbox.full)
-    except Exception as error:
-        inbox.close(error)
-    else:
-        inbox.close()
+    async for text in texts if isinstance(texts, AsyncIterable) else _one_by_one(texts):
+        line += 1
+        for link in links_in(text, line, every):
+            yield link
 
 
 async def _one_by_one(texts: Iterable[str]) -> AsyncGenerator[str, None]:

@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-from functools import cached_property
+import math
 from typing import TYPE_CHECKING
 
 from previewbot.browser.finder import HOW_TO_INSTALL, find_browsers
 from previewbot.browser.results import Moved, Rendered
 from previewbot.config import Config
 from previewbot.errors import RunError, UsageError
-from previewbot.net.budget import Budget
 from previewbot.net.client import HttpClient
-from previewbot.net.failures import FetchError
+from previewbot.net.clock import Budget, now
+from previewbot.net.failures import FetchError, Reason
+from previewbot.net.limits import Claim, Limit, Rank
 from previewbot.net.messages import Response
+from previewbot.net.retries import Failure, retrying
 
 if TYPE_CHECKING:
     from previewbot.browser.session import Session
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _PAGES_PER_SESSION = 200  # Chromium and its driver both grow with every page.
-_MOST_WAITING = 256  # Each holds its page's body.
+_RESTART_PAUSES = (0, 0, 1, 2, 4, 8, 15, 30)  # Seconds before the next start, by the failed starts in a row.
 
 
 class Browser:
@@ -28,78 +30,81 @@ class Browser:
         self._config = config
         self._client = client
         self._required = required
-        self._places = asyncio.Semaphore(config.browser_pages)
+        self._tabs = Limit(config.browser_pages)
         self._starting = asyncio.Lock()
         self._sessions: list[Session] = []  # The last takes new pages; the others are finishing theirs.
-        self._why_unavailable: str | None = None
-        self._waiting = 0
-        if config.browser_path and not self._programs:
+        self._why_unavailable = ""
+        self._failed_starts = 0
+        self._next_start_at = -math.inf
+        self._program: str | None = None  # The one that started last.
+        if config.browser_path and not find_browsers(config.browser_path):
             raise UsageError(f"PREVIEW_BROWSER_PATH names {config.browser_path}, which is no program. {HOW_TO_INSTALL}")
-        if required and not self._programs:
+        if required and not find_browsers(config.browser_path):
             raise UsageError(f"render=always needs a browser. {HOW_TO_INSTALL}")
-
-    @property
-    def behind(self) -> bool:
-        return self._waiting >= _MOST_WAITING
 
     async def render(self, response: Response, budget: Budget, *, shell: bool, screenshot: bool) -> Rendered | Moved:
         """Run the page in `response`. Raises FetchError if that fails, or RunError if a required browser does."""
-        self._waiting += 1
-        try:
-            async with self._places:
-                for _ in range(2):  # A page is not to blame for the first browser that dies under it.
-                    session = await self._session()
-                    try:
-                        if result := await session.render(response, budget, shell=shell, screenshot=screenshot):
-                            return result
-                    finally:
-                        await self._close_if_spent(session)
-        finally:
-            self._waiting -= 1
-        raise FetchError("needs_js", "The browser died while it ran the page's scripts.", transient=True)
+
+        async def attempt() -> tuple[Rendered | Moved | None, Failure | None]:
+            session = await self._session()
+            try:
+                if result := await session.render(response, budget, shell=shell, screenshot=screenshot):
+                    return result, None
+            finally:
+                await self._close_if_spent(session)
+            cause = "The browser died while it ran the page's scripts."
+            return None, Failure(FetchError("needs_js", cause, reason=Reason.BROWSER_DIED, transient=True))
+
+        async with Claim([self._tabs], Rank.of(budget, asset=True)):
+            return await retrying(attempt, budget)
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._sessions))
 
-    @cached_property
-    def _programs(self) -> list[str]:
-        return find_browsers(self._config.browser_path)
-
     async def _session(self) -> "Session":
         async with self._starting:
-            if not self._why_unavailable and not (self._sessions and self._takes_pages(self._sessions[-1])):
-                await self._start()
-            if self._why_unavailable and self._required:
-                raise RunError(self._why_unavailable)
-            if self._why_unavailable:
-                raise FetchError("needs_js", "The page needs a browser, and none could be started.")
+            if not (self._sessions and self._takes_pages(self._sessions[-1])) and not await self._start():
+                if self._required:
+                    raise RunError(self._why_unavailable)
+                cause = "The page needs a browser, and none could be started."
+                raise FetchError("needs_js", cause, transient=self._why_unavailable != HOW_TO_INSTALL)
             session = self._sessions[-1]
             session.pages += 1
             return session
 
-    async def _start(self) -> None:
-        """Each browser that was found is tried in turn: a system may allow the sandbox to one and not to another."""
+    async def _start(self) -> bool:
+        """Each browser that is found is tried in turn: a system may allow the sandbox to one and not to another."""
+        if now() < self._next_start_at:
+            return False
         for old in list(self._sessions):
             await self._close_if_spent(old)
         failures = []
-        for program in list(self._programs):
-            from previewbot.browser.session import Session  # Playwright is slow to import.
-
-            session = Session(self._config, self._client)
-            self._sessions.append(session)
+        for program in sorted(find_browsers(self._config.browser_path), key=lambda each: each != self._program):
             try:
-                await session.start(program)
-                return
-            except BaseException as error:
-                await session.close()
-                self._sessions.remove(session)
-                if not isinstance(error, RunError):
-                    raise
+                await self._launch(program)
+            except RunError as error:
                 failures.append(str(error))
-                self._programs.remove(program)
+            else:
+                self._program, self._failed_starts = program, 0
+                return True
         self._why_unavailable = failures[0] if failures else HOW_TO_INSTALL
-        if not self._required:
+        if not (self._required or self._failed_starts):
             logger.warning("Pages that need their scripts are reported as needs_js. %s", self._why_unavailable)
+        self._next_start_at = now() + _RESTART_PAUSES[min(self._failed_starts, len(_RESTART_PAUSES) - 1)]
+        self._failed_starts += 1
+        return False
+
+    async def _launch(self, program: str) -> None:
+        from previewbot.browser.session import Session  # Playwright is slow to import.
+
+        session = Session(self._config, self._client)
+        self._sessions.append(session)
+        try:
+            await session.start(program)
+        except BaseException:
+            await session.close()
+            self._sessions.remove(session)
+            raise
 
     async def _close_if_spent(self, session: "Session") -> None:
         if session.idle and not self._takes_pages(session) and session in self._sessions:

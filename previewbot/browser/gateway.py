@@ -12,9 +12,8 @@ from typing import Any
 
 from previewbot.browser.upstream import Streams, through_proxy
 from previewbot.config import Config
-from previewbot.net.budget import Budget
+from previewbot.net.client import HttpClient
 from previewbot.net.failures import FetchError
-from previewbot.net.resolver import Resolver
 from previewbot.urls import Url, parse_url
 
 _GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
@@ -23,8 +22,8 @@ _NEXT_ADDRESS_SECONDS = 2
 
 
 class Gateway:
-    def __init__(self, resolver: Resolver, config: Config) -> None:
-        self._resolver = resolver
+    def __init__(self, client: HttpClient, config: Config) -> None:
+        self._client = client
         self._config = config
         self._servers: list[asyncio.Server] = []
         self._by_proxy: dict[str, dict[str, str]] = {}
@@ -53,9 +52,7 @@ class Gateway:
         with closing(writer), suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError):
             try:
                 target = await _read_target(reader, writer)
-                addresses = await self._resolver.permitted(
-                    target.host, Budget(self._config.timeout), proxied=bool(proxy)
-                )
+                addresses = await self._client.resolve(target.host, proxied=bool(proxy))
                 far = None if proxy else await self._connect(addresses, target.port)
             except (FetchError, OSError):
                 writer.write(_REFUSED)

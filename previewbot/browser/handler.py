@@ -1,6 +1,6 @@
 """scrapy-playwright's download handler, without Twisted. All the private names that we use of a library are here.
 
-tests/test_private_names.py fails when one of them changes.
+tests/browser/test_handler.py fails when one of them changes.
 """
 
 from types import SimpleNamespace

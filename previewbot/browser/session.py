@@ -19,8 +19,8 @@ from previewbot.browser.results import Moved, Rendered
 from previewbot.browser.tab import Tab
 from previewbot.config import Config
 from previewbot.errors import RunError
-from previewbot.net.budget import Budget
 from previewbot.net.client import HttpClient
+from previewbot.net.clock import Budget
 from previewbot.net.failures import FetchError
 from previewbot.net.messages import Response
 from previewbot.text import one_line, shorten
@@ -62,7 +62,7 @@ class Session:
         self._handler = PageHandler(self._options)
         provider = load_object(config.settings["PLAYWRIGHT_BROWSER_PROVIDER"] or PlaywrightBrowserProvider)
         self._provider = provider(self._options)
-        self._gateway = Gateway(client.resolver, config)
+        self._gateway = Gateway(client, config)
         self._watch: asyncio.Task[None] | None = None
         self._dead = asyncio.get_running_loop().create_future()
         self._process_group: int | None = None
@@ -115,7 +115,7 @@ class Session:
             await asyncio.wait([*endings, tab.opened], timeout=_PATIENCE, return_when=asyncio.FIRST_COMPLETED)
             if not tab.opened.done():
                 self._die()
-            with budget, self._client.line.excusing(budget):
+            with budget, self._client.scheduler.line.excusing(budget):
                 while budget.left > 0 and not any(ending.done() for ending in endings):
                     await asyncio.wait(endings, timeout=budget.left, return_when=asyncio.FIRST_COMPLETED)
             finished = work.done()

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from time import monotonic
 from typing import NamedTuple
 
 from playwright.async_api import Error, Page
 
-from previewbot.net.budget import Budget
+from previewbot.net.clock import Budget, now
 
 _POLL_SECONDS = 0.1
 _LONGEST_GAP = 0.5
@@ -47,7 +46,7 @@ def patience(glance: Glance, *, shell: bool, loading: bool) -> float:
 
 async def wait_for_preview(page: Page, budget: Budget, loading: Callable[[], bool], *, shell: bool) -> None:
     reserve = budget.left / 4  # For the screenshot and the markup.
-    last, changed_at, was_loading, appeared_at = None, monotonic(), True, None
+    last, changed_at, was_loading, appeared_at = None, now(), True, None
     while budget.left > reserve:
         try:
             glance = Glance(*await page.evaluate(_GLANCE))
@@ -55,17 +54,17 @@ async def wait_for_preview(page: Page, budget: Budget, loading: Callable[[], boo
             if "navigat" not in error.message:
                 raise
             glance = Glance(False, False, 0, "")  # It is reloading.
-        now, is_loading = monotonic(), loading()
+        moment, is_loading = now(), loading()
         if glance != last or (was_loading and not is_loading):
-            changed_at = now
+            changed_at = moment
         if glance.parsed and (glance.tagged or glance.text >= _LEAST_TEXT or not shell):
-            appeared_at = appeared_at or now
-        if (wanted := changed_at + patience(glance, shell=shell, loading=is_loading) - now) <= 0:
+            appeared_at = appeared_at or moment
+        if (wanted := changed_at + patience(glance, shell=shell, loading=is_loading) - moment) <= 0:
             return
-        if appeared_at and now - appeared_at >= _LONGEST_AFTER_APPEARING:
+        if appeared_at and moment - appeared_at >= _LONGEST_AFTER_APPEARING:
             return
         last, was_loading = glance, is_loading
         # A glance costs three processes some work, so none is taken while its answer could settle nothing.
         await asyncio.sleep(_POLL_SECONDS)
-        while monotonic() - now < min(wanted, _LONGEST_GAP) and loading() == is_loading:
+        while now() - moment < min(wanted, _LONGEST_GAP) and loading() == is_loading:
             await asyncio.sleep(_POLL_SECONDS / 2)

@@ -16,8 +16,8 @@ from previewbot.browser.results import Moved, Rendered
 from previewbot.browser.settling import wait_for_preview
 from previewbot.config import Config
 from previewbot.extraction import as_utf8, is_tracker
-from previewbot.net.budget import Budget
 from previewbot.net.client import HttpClient
+from previewbot.net.clock import Budget
 from previewbot.net.failures import FetchError
 from previewbot.net.messages import Response
 from previewbot.urls import Url, parse_url
@@ -147,8 +147,8 @@ class Tab:
         async def in_turn() -> None:
             with suppress(Error):
                 try:
-                    with self._client.turns.host(url.host) as host:
-                        async with self._client.turns.turn(host, self._budget, optional=True):
+                    with self._client.scheduler.host(url.host) as host:
+                        async with self._client.scheduler.claim_for_browser(host, self._budget):
                             await route.continue_()
                             await answered.wait()
                 except FetchError:

@@ -24,7 +24,7 @@ from previewbot.crawl.tally import Tally
 from previewbot.errors import RunError
 from previewbot.feeds.targets import with_format
 from previewbot.logs import harmless, redact_all_logs, say
-from previewbot.options import parse_duration, parse_percent
+from previewbot.options import arguments_about, parse_duration, parse_percent
 
 
 class PlainCommand(ScrapyCommand):
@@ -89,7 +89,7 @@ class PlainCommand(ScrapyCommand):
 
 class CrawlingCommand(PlainCommand, BaseRunSpiderCommand):
     requires_crawler_process = True
-    argument_flags: tuple[str, ...] = flags.PREVIEW_ARGUMENTS
+    argument_flags: tuple[str, ...] = arguments_about("preview")
 
     def __init__(self) -> None:
         super().__init__()

@@ -6,28 +6,13 @@ from typing import Any
 
 from scrapy.exceptions import UsageError as OptionError
 
-_ARGUMENTS = {  # Each one's placeholder and help.
-    "urls": ("FILE", "a link file, the same as FILE"),
-    "text": ("TEXT", "a text with links in it, in place of a file"),
-    "url_column": ("COLUMN", "the column or JSON key of the links (default: found by name or content)"),
-    "id_column": ("COLUMN", "the column or JSON key that becomes each record's id"),
-    "links": ("first|all", "which links of a line, cell or text to preview (default: first)"),
-    "shard": ("K/N", "only the links whose site hashes to K, from 0"),
-    "fields": ("KEYS", "only these keys, such as title,image; the others cost no request"),
-    "render": ("auto|always|never", "when to use a browser (default: auto)"),
-    "theme": ("auto|page|declared", "where theme_color may come from (default: auto)"),
-    "store": ("DATABASE", "a SQLite path or a PostgreSQL URL that remembers results"),
-    "max_age": ("TIME", "how long a stored preview stays fresh (default: 30d)"),
-    "retry": ("due|failed", "with failed, stored failures and partial results are due now (default: due)"),
-}
-ALL_ARGUMENTS = tuple(_ARGUMENTS)
-PREVIEW_ARGUMENTS = ("fields", "render", "theme", "store", "max_age", "retry")  # Those that are not about the input.
+from previewbot.options import ARGUMENTS
 
 
 def add_argument_flags(parser: ArgumentParser, names: Iterable[str]) -> None:
     group = parser.add_argument_group("arguments, each also as -a NAME=VALUE")
     for name in names:
-        metavar, meaning = _ARGUMENTS[name]
+        metavar, meaning = ARGUMENTS[name].placeholder, ARGUMENTS[name].meaning.replace("`", "")
         group.add_argument(_flag(name), action="append" if name == "urls" else "store", metavar=metavar, help=meaning)
     group.add_argument("-a", dest="spargs", action="append", default=[], metavar="NAME=VALUE", help=SUPPRESS)
 

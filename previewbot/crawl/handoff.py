@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from previewbot.engine.visit import Job
-from previewbot.store.results import Result
+from previewbot.engine.visit import Visit
 
 
 @dataclass(slots=True)
@@ -14,12 +13,11 @@ class Ticket:
     """What travels with an item."""
 
     item: Any
-    job: Job | None  # None for a record that a shard has finished.
+    visit: Visit | None  # None for a record that a shard has finished.
     settled: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
     dropped: bool = False
     unwritten: bool = False  # A feed has failed, and lacks it.
     pipelines: tuple[str, ...] = ()  # The user's, whose changes the item holds so far.
-    result: Result | None = None  # To be saved, once the feeds have the item.
     worker: "asyncio.Task[Any] | None" = None  # While the pipelines are at work.
 
 
@@ -35,8 +33,8 @@ class Handoff:
     def has_waiting(self) -> bool:
         return not self._outbox.empty()
 
-    def send(self, item: Any, job: Job | None = None) -> Ticket:
-        ticket = self._tickets[id(item)] = Ticket(item, job)
+    def send(self, item: Any, visit: Visit | None = None) -> Ticket:
+        ticket = self._tickets[id(item)] = Ticket(item, visit)
         self._outbox.put_nowait(item)
         return ticket
 

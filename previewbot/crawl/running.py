@@ -9,9 +9,9 @@ from scrapy import Spider
 from scrapy.crawler import CrawlerProcessBase
 
 from previewbot.config import raise_file_limit
-from previewbot.crawl.tally import Tally
-from previewbot.engine.visit import Job
+from previewbot.crawl.tally import Outcome, Tally
 from previewbot.errors import UsageError
+from previewbot.items import Link
 from previewbot.links import LinkSource
 
 
@@ -25,7 +25,7 @@ class Launch:
     default_feed: bool = True
     time_limit: float | None = None  # Reaching it is a clean end.
     whole_feed: bool = False  # The feed stands for the whole input, so a run that the limit ends replaces none.
-    on_record: Callable[[Job, Any], None] | None = None  # Gets each item that reached the feeds.
+    on_record: Callable[[Link, Any, Outcome], None] | None = None  # Gets each item that reached the feeds.
     workers: int | None = None
     scheduler: str | None = None
 

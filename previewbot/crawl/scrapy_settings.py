@@ -14,8 +14,8 @@ _REFUSED = {
 }
 # Bases, so that a user's -s adds to them.
 _COMPONENTS = {
-    "ITEM_PROCESSOR": "previewbot.crawl.item_processor.GuardedPipelines",
-    "DOWNLOADER": "previewbot.crawl.downloader.HandoffDownloader",
+    "ITEM_PROCESSOR": "previewbot.crawl.components.GuardedPipelines",
+    "DOWNLOADER": "previewbot.crawl.components.HandoffDownloader",
     # net/ does the work of the stock middlewares and of AutoThrottle, and reads their settings.
     "DOWNLOADER_MIDDLEWARES_BASE": {"scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900},
     "SPIDER_MIDDLEWARES_BASE": {},

@@ -13,22 +13,21 @@ from scrapy.settings import BaseSettings
 
 from previewbot.config import Config
 from previewbot.crawl.bucket_input import open_input
-from previewbot.crawl.dispatch import until
 from previewbot.crawl.handoff import Handoff, Ticket
-from previewbot.crawl.inbox import Inbox
-from previewbot.crawl.progress import show_progress
 from previewbot.crawl.running import Launch
 from previewbot.crawl.scrapy_settings import add_defaults, protect_the_run
+from previewbot.crawl.summary import show_progress
+from previewbot.engine.inbox import Inbox
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.targets import complete_feeds
 from previewbot.items import Link
 from previewbot.links import LinkSource, Skipped, open_links, text_links
 from previewbot.options import Options
-from previewbot.urls import shard_of
+from previewbot.sharing import shard_of
 
 logger = logging.getLogger(__name__)
 
-_WATCH_SECONDS = 0.05
+_CLOSING_SECONDS = 0.005
 
 
 class LinkSpider(Spider):
@@ -57,12 +56,13 @@ class LinkSpider(Spider):
         self._closing: asyncio.Future[None] | None = None
         if sum(each is not None for each in (self.launch.links, self.options.urls or None, self.options.text)) != 1:
             raise UsageError("Give one input: -a urls=FILE (- for standard input) or -a text=TEXT.")
+        if self.options.wait is not None:
+            raise UsageError("wait is for single calls, from Python or the service. A run has --time-limit.")
         protect_the_run(self.settings)
         complete_feeds(self.settings, default=self.launch.default_feed)
 
     async def start(self) -> AsyncIterator[Any]:
         self._running = asyncio.create_task(self._run())
-        self._watching = asyncio.create_task(self._stop_when_scrapy_does())
         async for item in self.handoff.items():
             yield item
 
@@ -99,9 +99,10 @@ class LinkSpider(Spider):
     async def closed(self, reason: str) -> None:
         if self._running:
             self._stop()
-            self._watching.cancel()
             await asyncio.wait([self._running])
         await self.clean_up()
+        stats = self.crawler.stats.get_stats()
+        self.tally.downloads = {key: count for key, count in stats.items() if key.startswith("downloader/")}
         for status, count in self.tally.statuses.items():
             self.crawler.stats.set_value(f"previewbot/status/{status}", count)
         for why, count in self.tally.skipped.items():
@@ -110,15 +111,17 @@ class LinkSpider(Spider):
             for problem in self.tally.problems:
                 logger.error("%s", problem)
 
-    async def _stop_when_scrapy_does(self) -> None:
-        """It waits for the items that are in the pipelines before it sends any signal."""
-        pipelines = self.crawler.engine.scraper.slot
-        assert pipelines
-        while pipelines.closing is None:
-            await asyncio.sleep(_WATCH_SECONDS)
+    def stop(self) -> None:
+        """Scrapy has begun to close the spider, and would wait for the items that are in the pipelines."""
         self._stop()
-        await until(pipelines.is_idle)
-        if not pipelines.closing.called:  # Scrapy 2.19 misses the end of an item that came from `start`.
+        self._draining = asyncio.ensure_future(self._close_pipelines())
+
+    async def _close_pipelines(self) -> None:
+        """Scrapy 2.19 misses the end of an item that came from `start`."""
+        pipelines = self.crawler.engine.scraper.slot
+        while pipelines and not (pipelines.closing and pipelines.is_idle()):
+            await asyncio.sleep(_CLOSING_SECONDS)
+        if pipelines and pipelines.closing and not pipelines.closing.called:
             pipelines.closing.callback(self)
 
     def _stop(self) -> None:

@@ -1,11 +1,18 @@
-"""The few lines that end a run, and the same for programs."""
+"""What a run shows: its progress, the few lines that end it, and the same for programs."""
 
-from collections.abc import Iterator
+import asyncio
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from time import monotonic
 from typing import Any
 
-from previewbot.crawl.changes import Change
-from previewbot.crawl.tally import Tally
+from scrapy.settings import BaseSettings
+
+from previewbot.crawl.tally import Change, Tally
+from previewbot.logs import say
 from previewbot.text import redact
 
 _SITES_SHOWN = 5
@@ -37,6 +44,8 @@ def summarise(tally: Tally) -> Iterator[str]:
         if count >= _LEAST_FAILURES:
             step = f", {_NEXT_STEPS[status]}" if status in _NEXT_STEPS else ""
             yield f"{count:,} links on {site}: {status}{step}"
+    for reason, count in tally.pending.most_common(_SITES_SHOWN):
+        yield f"{_count(count, 'link')} pending. {reason}"
     for reason, lines in tally.skipped_lines.items():
         count = tally.skipped[reason]
         rest = f" and {count - len(lines):,} more (-L INFO lists them all)" if count > len(lines) else ""
@@ -58,6 +67,7 @@ def summary_data(tally: Tally) -> dict[str, Any]:
         "changed": tally.changes.total(),
         "seconds": round(monotonic() - tally.started, 3),
         "failing_sites": [{"site": site, "status": status, "links": count} for (site, status), count in failures],
+        "pending": [{"reason": reason, "links": count} for reason, count in tally.pending.most_common(_SITES_IN_DATA)],
         "feeds": [redact(file) for files in tally.feeds.values() for file in files],
     }
 
@@ -74,3 +84,71 @@ def _describe_changes(tally: Tally) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_progress(tally: Tally) -> str:
+    done, total = tally.done, tally.expected()
+    rate = done / max(monotonic() - tally.started, 1e-3)
+    parts = [f"{done:,} of about {max(total, done):,} links" if total and done else f"{done:,} links"]
+    if tally.failed:
+        parts.append(f"{tally.failed:,} failed")
+    parts.append(f"{rate:,.0f}/s")
+    if total and done:
+        parts.append(f"{timedelta(seconds=round(max(total - done, 0) / rate))} left")
+    if waiting_for := tally.waiting_for():
+        parts.append(f"waiting for {waiting_for}")
+    return ", ".join(parts)
+
+
+@contextmanager
+def show_progress(tally: Tally, settings: BaseSettings) -> Iterator[None]:
+    """A bar on a terminal; under cron, a plain line now and then."""
+    if not settings.getbool("PREVIEW_PROGRESS") or not settings.getbool("LOG_ENABLED"):
+        yield
+    elif sys.stderr.isatty():
+        with _bar(tally) as update, _every(0.25, update):
+            yield
+    else:
+        with _every(settings.getfloat("LOGSTATS_INTERVAL"), lambda: say(describe_progress(tally), settings)):
+            yield
+
+
+@contextmanager
+def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    async def repeat() -> None:
+        while seconds:
+            await asyncio.sleep(seconds)
+            action()
+
+    task = asyncio.create_task(repeat())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+@contextmanager
+def _bar(tally: Tally) -> Iterator[Callable[[], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    terminal = sys.stderr
+    handlers = [each for each in logging.root.handlers if getattr(each, "stream", None) is terminal]
+    columns = BarColumn(bar_width=30), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=None)
+
+        def update() -> None:
+            bar.update(
+                task, completed=tally.done, total=tally.expected(), description=describe_progress(tally), refresh=True
+            )
+
+        try:
+            for handler in handlers:  # rich has replaced stderr with a stream that writes above the bar.
+                handler.stream = sys.stderr  # type: ignore[attr-defined]
+            yield update
+        finally:
+            for handler in handlers:
+                handler.stream = terminal  # type: ignore[attr-defined]

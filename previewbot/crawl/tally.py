@@ -3,15 +3,58 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum
 from time import monotonic
+from typing import Any, NamedTuple, Self
 
-from previewbot.crawl.changes import Change
-from previewbot.crawl.silence import Silence
+from previewbot.engine.facts import record_in
+from previewbot.engine.visit import Provenance, Visit
 from previewbot.errors import RunError
+from previewbot.items import Preview
+from previewbot.net.outages import OfflineCheck
+from previewbot.store.results import StoredPreview
 from previewbot.urls import site_of
 
 LINES_SHOWN = 20
 _MOST_SITES = 10_000  # Past this, the sites with the fewest failures are forgotten.
+
+
+class Change(Enum):
+    NEW = "new"
+    DIED = "died"
+    CAME_BACK = "came back"
+    OTHER = "other"  # Its content, or one failure for another.
+
+
+def change_of(record: Preview, stored: StoredPreview | None) -> Change | None:
+    """None if this run did not move its `changed_at`, as in every run without a store."""
+    if stored is None or record.status == "pending":
+        return Change.NEW if record.changed_at and not stored else None
+    old = stored.record
+    if record.status == old.status:
+        return None if record.changed_at == old.changed_at else Change.OTHER
+    if old.status == "ok":
+        return Change.DIED
+    return Change.CAME_BACK if record.status == "ok" else Change.OTHER
+
+
+class Outcome(NamedTuple):
+    """What is counted of a link."""
+
+    status: str
+    domain: str | None
+    error: str | None = None
+    partial: bool = False
+    change: Change | None = None
+    remembered: bool = False  # The store answered it.
+
+    @classmethod
+    def of(cls, visit: Visit, item: Any) -> Self:
+        record = record_in(item, visit.record)
+        remembered = visit.reading is not None and visit.reading.provenance is Provenance.STORED
+        return cls(
+            record.status, record.domain, record.error, record.partial, change_of(record, visit.stored), remembered
+        )
 
 
 @dataclass
@@ -26,11 +69,13 @@ class Tally:
     changes: Counter[Change] = field(default_factory=Counter)
     dropped: int = 0  # By a user's pipeline.
     failures: Counter[tuple[str, str]] = field(default_factory=Counter)  # By site and status.
+    pending: Counter[str] = field(default_factory=Counter)  # By the reason.
     skipped: Counter[str] = field(default_factory=Counter)
     skipped_lines: dict[str, list[int]] = field(default_factory=dict)  # The first few, by reason.
     feeds: dict[str, list[str]] = field(default_factory=dict)  # The files stored, by the feed's name.
+    downloads: dict[str, int] = field(default_factory=dict)  # Scrapy's downloader stats, once the run has ended.
     errors: list[RunError] = field(default_factory=list)
-    silence: Silence = field(default_factory=Silence)
+    offline: OfflineCheck = field(default_factory=OfflineCheck)
     finished: bool = False  # Every link has its record, or enrich's time limit came.
     out_of_time: bool = False
 
@@ -40,12 +85,12 @@ class Tally:
 
     @property
     def failed(self) -> int:
-        return self.statuses.total() - self.statuses["ok"]
+        return self.statuses.total() - self.statuses["ok"] - self.statuses["pending"]
 
     @property
     def complete(self) -> bool:
         """Every link has a true record, so the feeds may replace those of the last run."""
-        return self.finished and not self.silence.network_down
+        return self.finished and not self.offline.problem
 
     @property
     def problems(self) -> list[RunError]:
@@ -55,20 +100,20 @@ class Tally:
             found.append(RunError("The run was stopped before every link had its record."))
         if bugs := self.statuses["internal_error"]:
             found.append(RunError(f"{bugs:,} of the links met an internal error; the log above has the details."))
-        if self.silence.network_down:
-            cause = "No site gave an HTTP answer, so this machine's network seems to be down."
-            found.append(RunError(self.silence.proxy_failure or cause))
+        if problem := self.offline.problem:
+            found.append(RunError(problem))
         return found
 
-    def count(self, status: str, domain: str | None, *, partial: bool, change: Change | None) -> None:
-        self.statuses[status] += 1
-        self.partial += partial
-        if change:
-            self.changes[change] += 1
-        if status != "ok" and domain:
-            self.failures[site_of(domain), status] += 1
-            if len(self.failures) > _MOST_SITES:
-                self.failures = Counter(dict(self.failures.most_common(_MOST_SITES // 2)))
+    def count(self, outcome: Outcome) -> None:
+        self.statuses[outcome.status] += 1
+        self.partial += outcome.partial
+        self.remembered += outcome.remembered
+        if outcome.change:
+            self.changes[outcome.change] += 1
+        if outcome.status == "pending":
+            _count_the_commonest(self.pending, outcome.error or "")
+        elif outcome.status != "ok" and outcome.domain:
+            _count_the_commonest(self.failures, (site_of(outcome.domain), outcome.status))
 
     def skip(self, line: int, reason: str) -> None:
         self.skipped[reason] += 1
@@ -78,3 +123,10 @@ class Tally:
     def add_error(self, error: RunError) -> None:
         if len(self.errors) < LINES_SHOWN and all(str(error) != str(other) for other in self.errors):
             self.errors.append(error)
+
+
+def _count_the_commonest(counter: Counter[Any], key: object) -> None:
+    counter[key] += 1
+    if len(counter) > _MOST_SITES:
+        for rare, _ in counter.most_common()[_MOST_SITES // 2 :]:
+            del counter[rare]

@@ -11,7 +11,7 @@ from w3lib.url import parse_data_uri
 
 from previewbot.config import Config
 from previewbot.engine.facts import Facts
-from previewbot.engine.visit import Page, Visit
+from previewbot.engine.visit import FetchedPage, Visit
 from previewbot.extraction import Manifest, OEmbed, read_manifest, read_oembed
 from previewbot.media.paths import Box
 from previewbot.media.pictures import Picture
@@ -56,7 +56,9 @@ class Assets:
         self._pictures: SharedCache[Measured] = SharedCache((24 if config.thumbnails else 4) * 2**20, _SECONDS, _weigh)
         self._icons: SharedCache[Picture] = SharedCache(4 * 2**20, _SECONDS)
 
-    async def picture(self, visit: Visit, page: Page, url: str, *, colour: bool, runner_up: bool = False) -> Measured:
+    async def picture(
+        self, visit: Visit, page: FetchedPage, url: str, *, colour: bool, runner_up: bool = False
+    ) -> Measured:
         """With `colour` come its thumbnails. Of a `runner_up`, only as much is fetched as its size needs."""
 
         async def load() -> Measured:
@@ -68,9 +70,9 @@ class Assets:
 
         key = (url, _credentials(visit, url))
         known = self._pictures.peek((key, True))
-        return known or await self._pictures.get((key, colour), load, patient=visit.budget.patient)
+        return known or await self._pictures.get((key, colour), load, bulk=visit.budget.bulk)
 
-    async def icon(self, visit: Visit, page: Page, url: str, *, colour: bool) -> Picture:
+    async def icon(self, visit: Visit, page: FetchedPage, url: str, *, colour: bool) -> Picture:
         """Known by its bytes too: sites serve one icon under many names, and platforms give theirs to many sites."""
 
         async def decode() -> Picture:
@@ -80,18 +82,18 @@ class Assets:
 
         async def remembered(key: Hashable, load: Callable[[], Awaitable[Picture]]) -> Picture:
             known = self._icons.peek((key, True))
-            return known or await self._icons.get((key, colour), load, patient=visit.budget.patient)
+            return known or await self._icons.get((key, colour), load, bulk=visit.budget.bulk)
 
         return await remembered((url, _credentials(visit, url)), decode)
 
-    async def picture_file(self, visit: Visit, page: Page, url: str) -> File:
+    async def picture_file(self, visit: Visit, page: FetchedPage, url: str) -> File:
         if url[:5].lower() == "data:":
             return File(url, Body(_inline_bytes(url)))
         if page.kind == "image" and url == page.url.resource:
             return File(url, page.body)  # The link itself is the picture.
         return await self._file(visit, url, _ACCEPT_IMAGE, self._config.max_file_bytes)
 
-    async def manifest(self, visit: Visit, page: Page, facts: Facts) -> Manifest | None:
+    async def manifest(self, visit: Visit, page: FetchedPage, facts: Facts) -> Manifest | None:
         """None, with a warning, if it does not load."""
         if not page.found.manifest:
             return None
@@ -113,8 +115,8 @@ class Assets:
                 read_picture, body, config.max_file_bytes, config.max_pixels, colour, boxes
             )
         except WorkerCrash:
-            if boxes:  # Thumbnails must not cost the picture.
-                return await self._measure(body, colour, ())
+            if colour:  # Its thumbnails, and then its colour, must not cost the picture.
+                return await self._measure(body, bool(boxes), ())
             raise FetchError("http_error", "Decoding it takes too much time or memory.") from None
         if picture is None:
             raise FetchError("http_error", "It is not a readable picture.")
@@ -124,7 +126,7 @@ class Assets:
         """None if the whole file is needed. If the server sent that anyway, it is in the cache."""
         url = self._address(visit, text)
         key = (url.resource, _ACCEPT_IMAGE)
-        if not self._config.ask_for_ranges or self._files.peek(key):
+        if self._config.http_cache or self._files.peek(key):  # That cache would take a part for the whole.
             return None
         # A range, because a transfer that is broken off has mostly been sent already, and may cost its connection.
         headers = {"Accept": _ACCEPT_IMAGE, "Range": f"bytes=0-{_START_BYTES - 1}"}
@@ -154,7 +156,7 @@ class Assets:
             return _file_in(await self._fetcher.asset(url, budget, {"Accept": accept}, limit, optional=optional))
 
         try:
-            return await self._files.get((url.resource, accept), load, patient=visit.budget.patient)
+            return await self._files.get((url.resource, accept), load, bulk=visit.budget.bulk)
         except FetchError as error:
             visit.failed_assets[text] = replace(error)
             raise
@@ -180,7 +182,7 @@ def _weigh(measured: Measured) -> int:
 def _credentials(visit: Visit, url: str) -> str:
     """The link's own go to its origin, as in a browser, and to no other."""
     own = visit.url
-    return own.userinfo if own.userinfo and url.startswith(f"{own.origin}/") else ""
+    return own.userinfo if own and own.userinfo and url.startswith(f"{own.origin}/") else ""
 
 
 def _inline_bytes(url: str) -> bytes:

@@ -1,45 +1,61 @@
-"""Giving a link the result of another spelling of itself."""
+"""Giving a link the result of another spelling of itself. The store's twins follow the same rules, from sharing/."""
 
 import pickle
-from typing import NamedTuple
+from collections.abc import Callable
 
-from previewbot.engine.visit import Job, Reading, printable
-from previewbot.items import Link
-from previewbot.sharing import unwrap
-from previewbot.store.results import StoredPreview
+from previewbot.engine.visit import Reading, SharedResult, Visit, printable
+from previewbot.scratch import Scratch
+from previewbot.sharing import final_url_for, key_of
 from previewbot.urls import Url
 
-
-class SharedResult(NamedTuple):
-    """A link's reading and its stages' facts, without anything that users' pipelines made of that one link."""
-
-    reading: bytes
-    found: dict[str, bytes]
-    fragment: str  # The link's own.
-    only_for: str | None  # The exact key of the one spelling that it is true of, if it is not shareable.
-
-    def suits(self, url: Url) -> bool:
-        return self.only_for in (None, exact_key(url))
-
-    def job_for(self, link: Link, url: Url, stored: StoredPreview | None) -> Job:
-        reading: Reading = pickle.loads(self.reading)
-        record = reading.record
-        record.line = link.line
-        record.position = link.position
-        record.id = printable(link.id)
-        record.url = printable(link.url) or "?"
-        address, mark, rest = (record.final_url or "").partition("#")
-        if address and mark + rest == self.fragment:  # Else a redirect chose it.
-            record.final_url = address + unwrap(url).fragment
-        return Job(link, stored, reading, found=dict(self.found))
+_SCHEMA = "CREATE TABLE results (key TEXT UNIQUE, result); BEGIN;"  # A commit for each would cost more than its insert.
+_MOST_RESULTS = 500_000  # About a gigabyte.
 
 
-def share(job: Job, url: Url) -> SharedResult:
-    """Call it before any stage or pipeline has changed the record. The stages' facts are seen as they are added."""
-    reading = pickle.dumps(job.reading, pickle.HIGHEST_PROTOCOL)
-    return SharedResult(reading, job.found, unwrap(url).fragment, None if job.reading.shareable else exact_key(url))
+def look_up(url: Url, results: Callable[[str], SharedResult | None]) -> tuple[str, SharedResult | None]:
+    """The result that answers this link, or else the key under which it is to be fetched."""
+    key = key_of(url)
+    result = results(key)
+    if result and result.only_for not in (None, str(url)):
+        key = f"={url}"
+        result = results(key)
+    return key, result
 
 
-def exact_key(url: Url) -> str:
-    """For a result that may depend on the link's tracking parameters."""
-    return f"={unwrap(url)}"
+def share(url: Url, reading: Reading) -> SharedResult:
+    """Call it before any stage or pipeline has changed the record. The stages add their facts to it as they run."""
+    return SharedResult(
+        pickle.dumps(reading, pickle.HIGHEST_PROTOCOL), {}, url, None if reading.shareable else str(url)
+    )
+
+
+def reading_for(visit: Visit, result: SharedResult) -> Reading:
+    reading: Reading = pickle.loads(result.reading)
+    record, link = reading.record, visit.link
+    record.line = link.line
+    record.position = link.position
+    record.id = printable(link.id)
+    record.url = printable(link.url) or "?"
+    record.final_url = final_url_for(visit.url, result.url, record.final_url)
+    return reading
+
+
+class RunResults:
+    """The latest results of a bulk run, on disk, for the duplicates that come later."""
+
+    def __init__(self) -> None:
+        self._file = Scratch("the results of this run", _SCHEMA)
+
+    def add(self, key: str, result: SharedResult) -> None:
+        with self._file.use() as file:
+            row = file.execute("INSERT OR REPLACE INTO results VALUES (?, ?)", (key, pickle.dumps(result))).lastrowid
+            if row and row > _MOST_RESULTS:
+                file.execute("DELETE FROM results WHERE rowid <= ?", (row - _MOST_RESULTS,))
+
+    def get(self, key: str) -> SharedResult | None:
+        with self._file.use() as file:
+            row = file.execute("SELECT result FROM results WHERE key = ?", (key,)).fetchone()
+        return pickle.loads(row[0]) if row else None
+
+    def close(self) -> None:
+        self._file.close()

@@ -5,11 +5,11 @@ import math
 from itertools import groupby
 from operator import attrgetter
 
-from previewbot.engine.assets import Assets
 from previewbot.engine.facts import Facts
-from previewbot.engine.visit import Page, Visit
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import FetchedPage, Visit
 from previewbot.extraction import Candidate
-from previewbot.items import Favicon
+from previewbot.items import Favicon, Preview
 from previewbot.media.pictures import Picture
 from previewbot.net.failures import FetchError
 
@@ -21,14 +21,19 @@ def size_preference(side: float, preferred: int) -> tuple[bool, float]:
     return (False, side) if side >= preferred else (True, -side)
 
 
-class FaviconChoice:
-    """For one page. With `colour`, the winner is decoded at once, to save a second reading."""
+async def choose_favicon(tools: Tools, visit: Visit, page: FetchedPage, record: Preview) -> Facts:
+    colour = tools.options.derives_theme and not record.theme_color
+    return await _FaviconChoice(tools, visit, page, colour=colour).choose()
 
-    def __init__(self, visit: Visit, page: Page, assets: Assets, preferred: int, *, colour: bool) -> None:
+
+class _FaviconChoice:
+    """With `colour`, the winner is decoded at once, to save a second reading."""
+
+    def __init__(self, tools: Tools, visit: Visit, page: FetchedPage, *, colour: bool) -> None:
         self._visit = visit
         self._page = page
-        self._assets = assets
-        self._preferred = preferred
+        self._assets = tools.assets
+        self._preferred = tools.config.favicon_size
         self._colour = colour
         self._facts = Facts()
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from previewbot.config import Config
+from previewbot.engine.tools import Tools
 from previewbot.extraction import Candidate, Extraction
 from previewbot.items import Sources, Video
 from previewbot.media.kinds import SNIFF_BYTES, Kind, file_name, kind_of, media_type
@@ -11,7 +11,7 @@ from previewbot.net.messages import Response
 from previewbot.text import one_line, shorten
 from previewbot.urls import Url
 from previewbot.workers.jobs import read_pdf_title
-from previewbot.workers.pool import WorkerCrash, WorkerPool
+from previewbot.workers.pool import WorkerCrash
 
 _PICTURE_KEYS = frozenset({"image", "images", "theme_color"})
 
@@ -21,23 +21,23 @@ def kind_of_answer(headers: dict[str, str], start: bytes) -> Kind:
     return kind_of(media_type(headers.get("content-type")), decoded)
 
 
-def bytes_to_read(config: Config, fields: frozenset[str], headers: dict[str, str], start: bytes) -> int:
+def bytes_to_read(
+    page_bytes: int, file_bytes: int, fields: frozenset[str], headers: dict[str, str], start: bytes
+) -> int:
     """Video, audio and downloads are known from their first bytes, however long they go on."""
     kind = kind_of_answer(headers, start)
     if (kind == "image" and fields & _PICTURE_KEYS) or (kind == "document" and "title" in fields):
-        return config.max_file_bytes
+        return file_bytes
     if kind == "page":
-        return config.max_page_bytes
+        return page_bytes
     return SNIFF_BYTES if kind == "file" else 0  # It may yet turn out to be a page.
 
 
-async def describe_file(
-    kind: Kind, url: Url, response: Response, fields: frozenset[str], workers: WorkerPool, config: Config
-) -> Extraction:
+async def describe_file(tools: Tools, kind: Kind, url: Url, response: Response) -> Extraction:
     title = None
-    if kind == "document" and "title" in fields:
+    if kind == "document" and tools.options.wants("title"):
         with suppress(WorkerCrash):
-            title = await workers.run(read_pdf_title, response.body, config.max_file_bytes)
+            title = await tools.workers.run(read_pdf_title, response.body, tools.config.max_file_bytes)
     name = one_line(file_name(response.headers.get("content-disposition"), url.path))
     sources = Sources(title="pdf" if title else "filename" if name else None, domain="url")
     found = Extraction(title=shorten(title or name, 300) or None, type=kind, domain=url.domain, sources=sources)

@@ -5,13 +5,13 @@ import re
 from itertools import groupby
 from operator import attrgetter
 
-from previewbot.engine.assets import Assets, Measured
+from previewbot.engine.assets import Measured
 from previewbot.engine.facts import Facts
-from previewbot.engine.oembed import OEmbeds
-from previewbot.engine.parser import Parser
-from previewbot.engine.visit import Page, Visit
+from previewbot.engine.oembed import add_oembed
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import FetchedPage, Visit
 from previewbot.extraction import Candidate
-from previewbot.items import Image
+from previewbot.items import Image, Preview
 from previewbot.media.pictures import Picture
 from previewbot.net.failures import FetchError
 from previewbot.text import shorten
@@ -38,28 +38,34 @@ def is_small_logo(image: Image) -> bool:
     return max(image.width, image.height) < LOGO_SIDE
 
 
-class ImageChoice:
-    """For one page. `only_first`: the others are not wanted, so declared ones are measured one at a time."""
+async def choose_images(tools: Tools, visit: Visit, page: FetchedPage, record: Preview) -> Facts:
+    try:
+        return await _ImageChoice(tools, visit, page).choose()
+    finally:
+        if tools.queues:
+            tools.queues.leave(visit)  # That of its picture's host.
 
-    def __init__(self, visit: Visit, page: Page, assets: Assets, limit: int, *, only_first: bool) -> None:
+
+class _ImageChoice:
+    def __init__(self, tools: Tools, visit: Visit, page: FetchedPage) -> None:
+        self._tools = tools
         self._visit = visit
         self._page = page
-        self._assets = assets
-        self._limit = limit
-        self._only_first = only_first
+        self._limit = tools.config.image_limit
+        self._only_first = not tools.options.wants("images")  # Then declared ones are measured one at a time.
         self._tried: set[str] = set()
         self._facts = Facts()
 
-    async def choose(self, oembeds: OEmbeds, parser: Parser) -> Facts:
+    async def choose(self) -> Facts:
         """oEmbed and the body are looked at only when all before them failed."""
         page = self._page
         if await self._among(page.found.images, body=False) or page.kind != "page":
             return self._facts
-        page = await oembeds.add_to(self._visit, page, self._facts)
+        page = await add_oembed(self._tools, self._visit, page, self._facts)
         if await self._among(page.found.images, body=False):
             return self._facts
         if self._tried:  # A page that declares a picture was not searched for others.
-            page = await parser.parse_again(page, body_images=True)
+            page = await self._tools.parse_again(page, body_images=True)
         await self._among(page.found.images, body=True)
         return self._facts
 
@@ -107,7 +113,7 @@ class ImageChoice:
 
     async def _load(self, candidate: Candidate, *, colour: bool, runner_up: bool = False) -> Measured | None:
         try:
-            measured = await self._assets.picture(
+            measured = await self._tools.assets.picture(
                 self._visit, self._page, candidate.url, colour=colour, runner_up=runner_up
             )
         except FetchError as error:

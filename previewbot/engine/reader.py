@@ -1,56 +1,30 @@
 """From a link to its status and its page's own words. Images, icon and colour are later stages."""
 
-from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from previewbot.browser import Moved
-from previewbot.config import Config
 from previewbot.engine.facts import Facts
 from previewbot.engine.files import bytes_to_read, describe_file, kind_of_answer
-from previewbot.engine.oembed import Lack, OEmbeds
-from previewbot.engine.parser import Parser
-from previewbot.engine.rendering import Renderer, is_shell
-from previewbot.engine.visit import Origin, Page, Reading, Validators, Visit
-from previewbot.extraction import Answer
+from previewbot.engine.oembed import Lack, add_oembed, ask_provider, oembed_would_help
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import FetchedPage, Provenance, Reading, Route, Validators, Visit, new_record
+from previewbot.extraction import Answer, Extraction, is_a_name
 from previewbot.items import CONTENT_KEYS, Preview, timestamp
 from previewbot.media.kinds import media_type
+from previewbot.net.body import Body
 from previewbot.net.failures import FetchError, Reason, http_failure
-from previewbot.net.fetcher import Fetcher
 from previewbot.net.messages import Response
 from previewbot.net.redirects import RedirectChain
-from previewbot.options import Options
-from previewbot.sharing import clean_address, strip_tracking
+from previewbot.sharing import clean_address, may_need_its_tracking, strip_tracking
 from previewbot.store.results import StoredPreview
 from previewbot.urls import Url
-from previewbot.workers.pool import WorkerPool
 
 # A well-known provider serves in place of these.
 _CLOSED_PAGES = frozenset({"blocked", "login_required", "consent_wall", "needs_js", "robots_denied", "rate_limited"})
-_WALLS_UNDER_ANY_STATUS = frozenset({"blocked"})
 _COPIED = (CONTENT_KEYS - {"image", "images", "video", "favicon"}) | {"domain", "sources"}
-
-
-@dataclass(frozen=True, slots=True)
-class Bulk:
-    """What a bulk run offers to a link, and to the fetcher."""
-
-    leave_host: Callable[[], None]  # To be called if the link turns out to lead elsewhere.
-    resume: list[Url] | None = None  # The hops so far, of a link that was postponed.
-
-
-@dataclass(slots=True)
-class _Attempt:
-    """One way along a link's redirects."""
-
-    visit: Visit
-    chain: RedirectChain
-    stored: StoredPreview | None
-    may_postpone: bool = False
-    booked: bool = False
-    facts: Facts = field(default_factory=Facts)
-    validators: Validators = Validators()  # noqa: RUF009
+_BROWSER_SHARE = 0.8  # Of the link's time. The rest is for the pictures.
 
 
 class _NotModified(Exception):
@@ -58,177 +32,210 @@ class _NotModified(Exception):
 
 
 class Reader:
-    def __init__(
-        self,
-        config: Config,
-        options: Options,
-        fetcher: Fetcher,
-        workers: WorkerPool,
-        parser: Parser,
-        oembeds: OEmbeds,
-        renderer: Renderer,
-    ) -> None:
-        self._config = config
-        self._options = options
-        self._fetcher = fetcher
-        self._workers = workers
-        self._parser = parser
-        self._oembeds = oembeds
-        self._renderer = renderer
-        self._read_limit = partial(bytes_to_read, config, options.fields)
+    """For one link. In a bulk run it may raise Postponed, and a later Reader goes on from the visit's `route`."""
 
-    async def read(
-        self, visit: Visit, record: Preview, stored: StoredPreview | None, bulk: Bulk | None
-    ) -> tuple[Reading, Page | None]:
-        """Fills the new `record`. With `bulk`, it may raise Postponed."""
-        resume = bulk.resume if bulk else None
-        on_leaving = bulk.leave_host if bulk else None
-        chain = RedirectChain(resume or [visit.url], self._config, clean=True, on_leaving=on_leaving)
-        attempt = _Attempt(visit, chain, stored, may_postpone=bool(bulk), booked=bool(resume))
+    def __init__(self, tools: Tools, visit: Visit) -> None:
+        self._tools = tools
+        self._options = tools.options
+        self._visit = visit
+
+    async def read(self, url: Url) -> tuple[Reading, FetchedPage | None]:
+        visit = self._visit
+        route = visit.route = visit.route or Route(RedirectChain(url, clean=True))
         try:
-            outcome = await self._try(attempt)
-            shareable = not _may_need_its_tracking(outcome, chain)
-            if not shareable and chain.was_cleaned:
-                second = _Attempt(visit, RedirectChain([visit.url], self._config), stored)
-                second_outcome = await self._try(second)
-                if isinstance(second_outcome, Page) or second_outcome.status != "robots_denied":
-                    attempt, outcome = second, second_outcome
+            outcome = visit.left_out or await self._try(route)
+            shareable = not (isinstance(outcome, FetchError) and _may_need_its_tracking(outcome, route.chain))
+            if not shareable and route.chain.was_cleaned:
+                uncleaned = Route(RedirectChain(url))
+                second = await self._try(uncleaned)
+                if isinstance(second, FetchedPage) or second.status not in ("robots_denied", "pending"):
+                    route, outcome = uncleaned, second
         except _NotModified:
-            assert stored
-            return _confirmed(stored), None
-        if isinstance(outcome, FetchError) and outcome.status in _CLOSED_PAGES:
-            outcome = await self._ask_provider(attempt, outcome)
-        _note_position(record, attempt.chain)
-        attempt.facts.add_to(record)
+            assert visit.stored
+            return _confirmed(visit.stored), None
+        if isinstance(outcome, FetchError):
+            outcome = await self._replace_closed_page(route, outcome)
+        visit.route = None
+        record = new_record(visit.link, url)
+        _note_position(record, route.chain)
+        route.facts.add_to(record)
         if isinstance(outcome, FetchError):
             record.fail(outcome.status, str(outcome))
-            unconfirmed = outcome.reason if outcome.unconfirmed else None
-            return Reading(record, shareable=shareable, unconfirmed=unconfirmed), None
+            return Reading(
+                record, shareable=shareable, unconfirmed=replace(outcome) if outcome.unconfirmed else None
+            ), None
         _copy_content(outcome, record)
-        return Reading(record, validators=attempt.validators, shareable=shareable), outcome
+        return Reading(record, validators=route.validators, shareable=shareable), outcome
 
-    async def _try(self, attempt: _Attempt) -> Page | FetchError:
+    async def _try(self, route: Route) -> FetchedPage | FetchError:
         try:
-            page = await self._follow(attempt)
+            page = await self._follow(route)
         except FetchError as error:
-            return await self._name_the_wall(attempt, error)
-        if self._oembeds.would_help(page):
-            page = await self._oembeds.add_to(attempt.visit, page, attempt.facts)
+            return await self._name_the_wall(route, error)
+        if oembed_would_help(page, self._options):
+            page = await add_oembed(self._tools, self._visit, page, route.facts)
         return page
 
-    async def _follow(self, attempt: _Attempt) -> Page:
+    async def _follow(self, route: Route) -> FetchedPage:
         """To the end of the link's redirects, refreshes and scripts. Raises the page's verdict, if it has one."""
+        config = self._tools.config
         while True:
-            response = await self._fetch(attempt)
-            page = await self._parse(attempt, response)
+            response, route.response = route.response or await self._fetch(route), None
+            page = await self._parse(route, response)
             verdict = page.found.verdict
-            if page.found.refresh and self._config.follow_refresh and not (verdict and verdict.status == "blocked"):
-                attempt.chain.follow(page.found.refresh, response)
+            if page.found.refresh and config.follow_refresh and not (verdict and verdict.status == "blocked"):
+                route.chain.follow(page.found.refresh, response, config)
                 continue
-            self._check_whole(attempt, page, response)
-            if stand_in := await self._stand_in_for_an_empty_page(attempt, page):
+            self._check_whole(route, page, response)
+            if stand_in := await self._replace_empty_page(route, page):
                 return stand_in
-            if await self._renderer.is_wanted(attempt.visit, page, attempt.facts):
-                result = await self._render(attempt, page, response)
-                if result:
-                    return result
+            if await self._needs_browser(route, page):
+                if rendered := await self._follow_scripts(route, page, response):
+                    return rendered
             elif verdict:
                 raise FetchError(verdict.status, verdict.error)
             else:
-                attempt.validators = Validators(response.headers.get("etag"), response.headers.get("last-modified"))
+                route.validators = Validators(response.headers.get("etag"), response.headers.get("last-modified"))
                 return page
 
-    async def _fetch(self, attempt: _Attempt) -> Response:
-        conditions = partial(_conditions, attempt.stored)
-        booked, attempt.booked = attempt.booked, False
-        response = await self._fetcher.page(
-            attempt.chain,
-            attempt.visit.budget,
-            self._read_limit,
-            conditions,
-            may_postpone=attempt.may_postpone,
-            booked=booked,
-        )
-        if response.status == 304 and conditions(attempt.chain.url):
+    async def _fetch(self, route: Route) -> Response:
+        config, visit = self._tools.config, self._visit
+        conditions = partial(_conditions, visit.stored)
+        limit = partial(bytes_to_read, config.max_page_bytes, config.max_file_bytes, self._options.fields)
+        queues = self._tools.queues if route is visit.route else None  # Another route holds a result to fall back on.
+        enter_host = partial(queues.enter_host, visit) if queues else None
+        try:
+            response = await self._tools.fetcher.page(route.chain, visit.budget, limit, conditions, enter_host)
+        except FetchError as error:
+            if queues:
+                queues.record_page(visit, error)
+            raise
+        if queues:
+            queues.record_page(visit, response.trouble(config.max_retry_after))
+        if response.status == 304 and conditions(route.chain.url):
             raise _NotModified
-        attempt.facts.values["content_type"] = media_type(response.headers.get("content-type"))
+        route.facts.values["content_type"] = media_type(response.headers.get("content-type"))
         if not response.ok:
             raise http_failure(response.error_page)
         return response
 
-    async def _parse(self, attempt: _Attempt, response: Response) -> Page:
+    async def _parse(self, route: Route, response: Response) -> FetchedPage:
         kind = kind_of_answer(response.headers, response.content)
-        answer = _answer(attempt.chain, response.status, response.headers)
+        answer = _answer(route.chain, response.status, response.headers)
         if kind != "page":
-            url = attempt.chain.url._replace(userinfo="")
-            found = await describe_file(kind, url, response, self._options.fields, self._workers, self._config)
-            return Page(url, response.body, answer, found, kind)
-        url = attempt.chain.urls[-1]._replace(userinfo="")  # Verdicts see the address as it was sent.
-        return Page(url, response.body, answer, await self._parser.parse(url, response.body, answer, attempt.facts))
+            url = route.chain.url._replace(userinfo="")
+            return FetchedPage(url, response.body, answer, await describe_file(self._tools, kind, url, response), kind)
+        url = route.chain.urls[-1]._replace(userinfo="")  # Verdicts see the address as it was sent.
+        return FetchedPage(url, response.body, answer, await self._tools.parse(url, response.body, answer, route.facts))
 
-    def _check_whole(self, attempt: _Attempt, page: Page, response: Response) -> None:
+    def _check_whole(self, route: Route, page: FetchedPage, response: Response) -> None:
         """What arrived of a page that broke off is used, if it has a title and does not look like a wall."""
         if not response.broken or page.kind not in ("page", "image", "document"):
             return
         untitled = self._options.wants("title") and not page.found.title
         if page.kind == "page" and (page.found.verdict or untitled):
             raise response.broken
-        attempt.facts.values["partial"] = True
+        route.facts.values["partial"] = True
 
-    async def _stand_in_for_an_empty_page(self, attempt: _Attempt, page: Page) -> Page | None:
+    async def _replace_empty_page(self, route: Route, page: FetchedPage) -> FetchedPage | None:
         """A provider's shell, or its page with only the site's general words, says less than its oEmbed."""
         found = page.found
-        if is_shell(found) and self._options.render == "auto":
-            return await self._oembeds.stand_in(attempt.visit, attempt.chain.urls, Lack.SHELL)
+        if _is_shell(found) and self._options.render == "auto":
+            return await ask_provider(self._tools, self._visit, route.chain.urls, Lack.SHELL)
         if found.generic and not found.verdict:
-            return await self._oembeds.stand_in(attempt.visit, attempt.chain.urls, Lack.GENERIC_PAGE)
+            return await ask_provider(self._tools, self._visit, route.chain.urls, Lack.GENERIC_PAGE)
         return None
 
-    async def _render(self, attempt: _Attempt, page: Page, response: Response) -> Page | None:
-        """None if its scripts lead on. No validators are kept: they vouch for the markup, not for what it loads."""
+    async def _replace_closed_page(self, route: Route, error: FetchError) -> FetchedPage | FetchError:
+        if error.status != "pending" and error.status not in _CLOSED_PAGES:
+            return error
+        lack = Lack.LEFT_OUT if error.status == "pending" else Lack.CLOSED_PAGE
         try:
-            result = await self._renderer.render(attempt.visit, page, response, attempt.facts)
-            if not isinstance(result, Moved):
-                return result
-            if is_shell(page.found):
-                attempt.facts.values["rendered"] = True
-                attempt.chain.follow(result.url, response)
-                return None
-            # The page has a preview of its own, which stands unless the place that it leads to has one too.
-            onward = replace(attempt, chain=attempt.chain.copy(), facts=Facts({"rendered": True}), may_postpone=False)
-            onward.chain.follow(result.url, response)
-            result = await self._follow(onward)
-        except FetchError as error:
-            if is_shell(page.found):
-                raise
-            attempt.facts.values["rendered"] = False
-            attempt.facts.warn(f"The page is previewed without the browser: {error}", partial=error.transient)
-            return page
-        attempt.chain, attempt.facts = onward.chain, onward.facts
-        return result
-
-    async def _name_the_wall(self, attempt: _Attempt, error: FetchError) -> FetchError:
-        """A bot challenge may come under any HTTP status, and in place of robots.txt too."""
-        if error.page:
-            answer = _answer(attempt.chain, error.page.status, error.page.headers)
-            url = attempt.chain.urls[-1]._replace(userinfo="")
-            verdict = (await self._parser.parse(url, error.page.body, answer, Facts())).verdict
-            if verdict and verdict.status in _WALLS_UNDER_ANY_STATUS:
-                return FetchError(verdict.status, verdict.error)
-        return error.with_traceback(None)
-
-    async def _ask_provider(self, attempt: _Attempt, error: FetchError) -> Page | FetchError:
-        try:
-            return await self._oembeds.stand_in(attempt.visit, attempt.chain.urls, Lack.CLOSED_PAGE) or error
+            return await ask_provider(self._tools, self._visit, route.chain.urls, lack) or error
         except FetchError as meaning:
             return meaning
 
+    async def _needs_browser(self, route: Route, page: FetchedPage) -> bool:
+        """Walls never do: the browser might solve them."""
+        if page.kind != "page" or (page.found.verdict and not _is_shell(page.found)):
+            return False
+        if self._options.render != "auto":
+            return self._options.render == "always"
+        return _is_shell(page.found) or (self._options.theme == "page" and await self._needs_screenshot(route, page))
 
-def _may_need_its_tracking(outcome: Page | FetchError, chain: RedirectChain) -> bool:
-    """Some sites sign their tracking parameters, and some insist on adding them."""
-    if isinstance(outcome, Page):
-        return False
-    return outcome.reason is Reason.REDIRECT_LOOP or 400 <= (chain.status or 0) < 500
+    async def _needs_screenshot(self, route: Route, page: FetchedPage) -> bool:
+        if not self._options.derives_theme or page.found.theme_color:
+            return False
+        manifest = await self._tools.assets.manifest(self._visit, page, route.facts)
+        return not (manifest and manifest.theme_color)
+
+    async def _follow_scripts(self, route: Route, page: FetchedPage, response: Response) -> FetchedPage | None:
+        """None if they lead on. No validators are kept: they vouch for the markup, not for what it loads."""
+        try:
+            result = await self._render(route, page, response)
+            if not isinstance(result, Moved):
+                return result
+            if _is_shell(page.found):
+                route.facts.values["rendered"] = True
+                route.chain.follow(result.url, response, self._tools.config)
+                return None
+            # The page has a preview of its own, which stands unless the place that it leads to has one too.
+            onward = Route(route.chain.copy(), Facts({"rendered": True}))
+            onward.chain.follow(result.url, response, self._tools.config)
+            result = await self._follow(onward)
+        except FetchError as error:
+            if _is_shell(page.found):
+                raise
+            route.facts.values["rendered"] = False
+            route.facts.warn(f"The page is previewed without the browser: {error}", partial=error.transient)
+            return page
+        route.chain, route.facts = onward.chain, onward.facts
+        return result
+
+    async def _render(self, route: Route, page: FetchedPage, response: Response) -> FetchedPage | Moved:
+        """Raises FetchError if it cannot be done, or if the scripts show a wall or nothing."""
+        tools, visit = self._tools, self._visit
+        screenshot = await self._needs_screenshot(route, page)
+        if tools.queues and route is visit.route:
+            route.response = response
+            tools.queues.enter_browser(visit)
+            route.response = None
+        try:
+            budget = visit.budget.part(_BROWSER_SHARE)
+            result = await tools.browser.render(response, budget, shell=_is_shell(page.found), screenshot=screenshot)
+        finally:
+            if tools.queues:
+                tools.queues.leave(visit)
+        if isinstance(result, Moved):
+            return result
+        route.facts.values["rendered"] = True
+        headers = response.headers | {"content-type": "text/html; charset=utf-8"}
+        answer = page.answer and replace(page.answer, headers=headers)
+        url = page.url if result.url.resource == response.url._replace(userinfo="").resource else result.url
+        found = await tools.parse(url, Body(result.html), answer, route.facts)
+        if _is_shell(found) and found.title != page.found.title and is_a_name(found.title):
+            found.verdict = None  # Such as a game or a map, whose scripts give a title and no text.
+        if found.verdict:
+            raise FetchError(found.verdict.status, found.verdict.error)
+        return FetchedPage(url, Body(result.html), answer, found, rendered=True, screenshot=result.screenshot)
+
+    async def _name_the_wall(self, route: Route, error: FetchError) -> FetchError:
+        """A bot challenge may come under any HTTP status, and in place of robots.txt too."""
+        if error.page:
+            answer = _answer(route.chain, error.page.status, error.page.headers)
+            url = route.chain.urls[-1]._replace(userinfo="")
+            verdict = (await self._tools.parse(url, error.page.body, answer, Facts())).verdict
+            if verdict and verdict.status == "blocked":
+                return FetchError(verdict.status, verdict.error)
+        return error.with_traceback(None)
+
+
+def _is_shell(found: Extraction) -> bool:
+    return found.verdict is not None and found.verdict.status == "needs_js"
+
+
+def _may_need_its_tracking(error: FetchError, chain: RedirectChain) -> bool:
+    return may_need_its_tracking(chain.status, looped=error.reason is Reason.REDIRECT_LOOP)
 
 
 def _answer(chain: RedirectChain, status: int, headers: dict[str, str]) -> Answer:
@@ -250,7 +257,7 @@ def _confirmed(stored: StoredPreview) -> Reading:
     record.stale = False
     record.http_status = 200
     record.fetched_at = record.last_ok_at = timestamp()
-    return Reading(record, Origin.CONFIRMED, Validators(stored.etag, stored.last_modified), stored.pipelines)
+    return Reading(record, Provenance.CONFIRMED, Validators(stored.etag, stored.last_modified), stored.pipelines)
 
 
 def _note_position(record: Preview, chain: RedirectChain) -> None:
@@ -260,7 +267,7 @@ def _note_position(record: Preview, chain: RedirectChain) -> None:
         record.domain = chain.url.domain
 
 
-def _copy_content(page: Page, record: Preview) -> None:
+def _copy_content(page: FetchedPage, record: Preview) -> None:
     for key in _COPIED:
         setattr(record, key, getattr(page.found, key))
     record.video = next(iter(page.found.videos), None)

@@ -1,130 +1,121 @@
-"""The stages after the page. Each takes the page and the record so far, and returns the facts that it found."""
+"""What follows the page, in order. In a crawl, the item pipelines run these same steps, with the user's between."""
 
+import asyncio
+import pickle
 from collections.abc import Callable, Container, Coroutine
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from copy import deepcopy
+from typing import Any, NamedTuple
 
-from previewbot.config import Config
-from previewbot.engine.assets import Assets
-from previewbot.engine.copies import Copier, with_image
-from previewbot.engine.facts import Facts
-from previewbot.engine.favicons import FaviconChoice
-from previewbot.engine.images import ImageChoice
-from previewbot.engine.oembed import OEmbeds
-from previewbot.engine.parser import Parser
-from previewbot.engine.visit import Page, Visit
-from previewbot.items import COPIED_KEYS, Favicon, Image, Preview
-from previewbot.media.colours import is_white
-from previewbot.net.failures import FetchError
-from previewbot.options import Options
-from previewbot.workers.jobs import read_screenshot
-from previewbot.workers.pool import WorkerPool
+from previewbot.engine.colours import find_colours
+from previewbot.engine.copies import keep_copies
+from previewbot.engine.facts import Facts, overwrite, record_in
+from previewbot.engine.favicons import choose_favicon
+from previewbot.engine.images import choose_images
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import FetchedPage, Provenance, Visit
+from previewbot.errors import RunError
+from previewbot.items import CONTENT_KEYS, COPIED_KEYS, Preview
+from previewbot.store.results import Result, reconcile
 
-Stage = Callable[[Visit, Page, Preview], Coroutine[Any, Any, Facts]]
+Stage = Callable[[Tools, Visit, FetchedPage, Preview], Coroutine[Any, Any, Facts]]
 
-_INDEPENDENT = ("images", "favicon")
-# What a passing fault in each stage can make worse. A theme colour may be derived from a picture.
-AT_STAKE = {
-    "images": frozenset({"image", "images", "theme_color"}),
-    "favicon": frozenset({"favicon", "theme_color"}),
-    "colour": frozenset({"theme_color"}),
-    "copies": frozenset({"image", "images", "favicon"}),
+
+class StageKeys(NamedTuple):
+    wanted_for: tuple[str, ...]
+    at_stake: tuple[str, ...]  # What a passing fault in it can make worse. A theme colour may come from a picture.
+
+
+STAGES: dict[Stage, StageKeys] = {
+    choose_images: StageKeys(("image", "images"), ("image", "images", "theme_color")),
+    choose_favicon: StageKeys(("favicon",), ("favicon", "theme_color")),
+    find_colours: StageKeys(("image", "images", "theme_color"), ("theme_color",)),
+    keep_copies: StageKeys(COPIED_KEYS, COPIED_KEYS),
 }
 
 
-class Stages:
-    def __init__(
-        self,
-        config: Config,
-        options: Options,
-        assets: Assets,
-        workers: WorkerPool,
-        parser: Parser,
-        oembeds: OEmbeds,
-        copier: Copier | None,
-    ) -> None:
-        self._config = config
-        self._options = options
-        self._assets = assets
-        self._workers = workers
-        self._parser = parser
-        self._oembeds = oembeds
-        self._derives_theme = options.wants("theme_color") and options.theme != "declared"
-        wants_images = options.wants("image", "images")
-        self.wanted: dict[str, Stage] = {}  # In their order.
-        if wants_images:
-            self.wanted["images"] = self.choose_images
-        if options.wants("favicon"):
-            self.wanted["favicon"] = self.choose_favicon
-        if wants_images or options.wants("theme_color"):
-            self.wanted["colour"] = self.find_colours
-        if copier and options.wants(*COPIED_KEYS):
-            self.wanted["copies"] = copier.copy
+async def run_stages(tools: Tools, visit: Visit) -> None:
+    assert visit.reading
+    start_early(tools, visit, STAGES)
+    try:
+        for stage in STAGES:
+            await run_stage(stage, tools, visit, visit.record)
+    except RunError:
+        raise
+    except Exception as error:
+        visit.fail_by_our_bug(error)
+    drop_unwanted(tools, visit, visit.record)
+    apply_store(tools, visit, visit.record, visit.reading.pipelines or ())
 
-    def ahead(self, page: Page, names: Container[str]) -> dict[str, Stage]:
-        """The work of these stages that depends on no earlier one."""
-        work = {name: stage for name, stage in self.wanted.items() if name in _INDEPENDENT and name in names}
-        lacks_colour = self._options.wants("theme_color") and not page.found.theme_color
-        if "colour" in names and lacks_colour and page.found.manifest:
-            work["manifest"] = self._load_manifest
-        return work
 
-    async def choose_images(self, visit: Visit, page: Page, record: Preview) -> Facts:
-        only_first = not self._options.wants("images")
-        choice = ImageChoice(visit, page, self._assets, self._config.image_limit, only_first=only_first)
-        return await choice.choose(self._oembeds, self._parser)
+def start_early(tools: Tools, visit: Visit, stages: Container[Stage]) -> None:
+    """Begin the fetches that depend on no earlier stage, side by side. Their facts are still added in order."""
+    if not (page := visit.page):
+        return
+    early: list[Stage] = [
+        each for each in (choose_images, choose_favicon) if each in stages and _is_wanted(each, tools)
+    ]
+    lacks_colour = tools.options.wants("theme_color") and not page.found.theme_color
+    if find_colours in stages and lacks_colour and page.found.manifest:
+        early.append(_load_manifest)
+    for stage in early:
+        visit.started_early[stage.__name__] = asyncio.create_task(stage(tools, visit, page, visit.record))
 
-    async def choose_favicon(self, visit: Visit, page: Page, record: Preview) -> Facts:
-        colour = self._derives_theme and not record.theme_color
-        return await FaviconChoice(visit, page, self._assets, self._config.favicon_size, colour=colour).choose()
 
-    async def find_colours(self, visit: Visit, page: Page, record: Preview) -> Facts:
-        """The image's dominant colour, and a theme colour for a page that declares none."""
-        facts = Facts()
-        if record.image:
-            colour = await self._colour_of(visit, page, record.image)
-            facts.values |= with_image(record, replace(record.image, color=colour))
-        if self._options.wants("theme_color") and not record.theme_color:
-            rules = {"manifest": self._manifest_colour}
-            if self._derives_theme:
-                rules |= {"page": self._page_colour, "favicon": self._favicon_colour, "image": self._image_colour}
-            for source, rule in rules.items():
-                if colour := await rule(visit, page, record, facts):
-                    facts.values["theme_color"] = colour
-                    facts.sources["theme_color"] = source
-                    break
-        return facts
+async def run_stage(stage: Stage, tools: Tools, visit: Visit, item: Any) -> None:
+    """Add the stage's facts to the item, which is the visit's record or what a user's pipeline made of that."""
+    name = stage.__name__
+    if visit.page and _is_wanted(stage, tools):
+        started = visit.started_early.pop(name, None)
+        facts = await (started or stage(tools, visit, visit.page, record_in(item, visit.record)))
+        if visit.shared:
+            visit.shared.found[name] = pickle.dumps(facts, pickle.HIGHEST_PROTOCOL)
+    elif visit.duplicate_of and name in visit.duplicate_of.found:
+        facts = pickle.loads(visit.duplicate_of.found[name])
+    else:
+        return
+    if facts.values.get("partial"):
+        earlier = visit.at_stake if record_in(item, visit.record).partial else frozenset()
+        visit.at_stake = earlier.union(STAGES[stage].at_stake)
+    facts.add_to(item)
 
-    async def _load_manifest(self, visit: Visit, page: Page, record: Preview) -> Facts:
-        """The colour stage then finds it in the cache."""
-        await self._assets.manifest(visit, page, Facts())
-        return Facts()
 
-    async def _manifest_colour(self, visit: Visit, page: Page, record: Preview, facts: Facts) -> str | None:
-        manifest = await self._assets.manifest(visit, page, facts)
-        return manifest.theme_color if manifest else None
+def drop_unwanted(tools: Tools, visit: Visit, item: Any) -> None:
+    """Empty the keys that were found on the way to others, but not asked for."""
+    if tools.options.fields != CONTENT_KEYS:
+        record = record_in(item, visit.record)
+        record.keep_only(tools.options.fields)
+        overwrite(item, record)
 
-    async def _page_colour(self, visit: Visit, page: Page, record: Preview, facts: Facts) -> str | None:
-        return await self._workers.run(read_screenshot, page.screenshot) if page.screenshot else None
 
-    async def _favicon_colour(self, visit: Visit, page: Page, record: Preview, facts: Facts) -> str | None:
-        favicon = record.favicon
-        if "favicon" not in self.wanted:  # Then nothing has looked for it yet.
-            favicon = facts.take_warnings(await self.choose_favicon(visit, page, record)).get("favicon")
-        colour = await self._colour_of(visit, page, favicon)
-        return None if colour and is_white(bytes.fromhex(colour[1:])) else colour  # An icon made for dark tabs.
+def apply_store(tools: Tools, visit: Visit, item: Any, pipelines: tuple[str, ...]) -> None:
+    """Give the item what the store keeps for it on a bad day, and note what is to be saved."""
+    reading = visit.reading
+    if not (tools.store and reading):
+        return
+    record = record_in(item, visit.record)
+    fresh = reading.provenance is Provenance.STORED
+    fetched = record if fresh else deepcopy(record)  # Later pipelines may change it.
+    if not fresh:
+        overwrite(item, reconcile(record, visit.stored, tools.options, visit.at_stake))
+    if not reading.unconfirmed and fetched.status != "pending":
+        visit.result = Result(
+            visit.link,
+            fetched,
+            *reading.validators,
+            remembered=reading.provenance is not Provenance.FETCHED,
+            fresh=fresh,
+            pipelines=pipelines,
+            shareable=reading.shareable,
+            recalled=visit.stored,
+            at_stake=visit.at_stake,
+        )
 
-    async def _image_colour(self, visit: Visit, page: Page, record: Preview, facts: Facts) -> str | None:
-        image = record.image
-        if "images" not in self.wanted:
-            image = facts.take_warnings(await self.choose_images(visit, page, record)).get("image")
-        return await self._colour_of(visit, page, image)
 
-    async def _colour_of(self, visit: Visit, page: Page, picture: Image | Favicon | None) -> str | None:
-        with suppress(FetchError):
-            if isinstance(picture, Favicon):
-                return (await self._assets.icon(visit, page, picture.url, colour=True)).color
-            if picture:
-                return (await self._assets.picture(visit, page, picture.url, colour=True)).picture.color
-        return None
+def _is_wanted(stage: Stage, tools: Tools) -> bool:
+    return tools.options.wants(*STAGES[stage].wanted_for) and (stage is not keep_copies or bool(tools.images))
+
+
+async def _load_manifest(tools: Tools, visit: Visit, page: FetchedPage, record: Preview) -> Facts:
+    """The colour stage then finds it in the cache."""
+    await tools.assets.manifest(visit, page, Facts())
+    return Facts()

@@ -1,8 +1,7 @@
-"""One link on its way through the engine."""
+"""One link on its way through the engine. Between its steps it is plain data, and can wait on disk."""
 
 import asyncio
 import logging
-import pickle
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -12,27 +11,20 @@ from previewbot.extraction import Answer, Extraction
 from previewbot.items import CONTENT_KEYS, Link, Preview, timestamp
 from previewbot.media.kinds import Kind
 from previewbot.net.body import Body
-from previewbot.net.budget import Budget
-from previewbot.net.failures import FetchError, Reason
+from previewbot.net.clock import Budget
+from previewbot.net.failures import FetchError
+from previewbot.net.messages import Response
+from previewbot.net.redirects import RedirectChain
 from previewbot.sharing import clean_address, unwrap
-from previewbot.store.results import StoredPreview
+from previewbot.store.results import Result, StoredPreview
 from previewbot.text import one_line
-from previewbot.urls import Url
+from previewbot.urls import Url, parse_url
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
-    """What all the fetches for one link share."""
-
-    url: Url  # Its credentials go to its own origin's assets too.
-    budget: Budget
-    failed_assets: dict[str, FetchError] = field(default_factory=dict)  # So that no stage waits for one again.
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
+class FetchedPage:
     """A page that was read, with enough to read it again. No tree is kept."""
 
     url: Url
@@ -45,7 +37,7 @@ class Page:
     screenshot: bytes | None = None
 
 
-class Origin(Enum):
+class Provenance(Enum):
     FETCHED = auto()
     CONFIRMED = auto()  # The store's record, after a 304.
     STORED = auto()  # The store's record, still fresh.
@@ -61,54 +53,90 @@ class Reading:
     """How reading a link ended. The record has its status and its page's own words."""
 
     record: Preview
-    origin: Origin = Origin.FETCHED
+    provenance: Provenance = Provenance.FETCHED
     validators: Validators = Validators()  # noqa: RUF009
     pipelines: tuple[str, ...] | None = ()  # The user's, whose changes the record holds. None if that is unknown.
     shareable: bool = True  # Other spellings of the link would end in the same way.
-    unconfirmed: Reason | None = None  # It failed like this, perhaps only because our own network was away.
+    unconfirmed: FetchError | None = None  # It failed like this, perhaps only because our own network was away.
 
 
 @dataclass(slots=True)
-class Job:
-    """What travels with a link's item. Each stage needs the `page`, or else replays what a duplicate `found`."""
+class Route:
+    """One way along a link's redirects, as far as it has come."""
 
+    chain: RedirectChain
+    facts: Facts = field(default_factory=Facts)
+    validators: Validators = Validators()  # noqa: RUF009
+    response: Response | None = None  # While it waits for the browser.
+
+
+class SharedResult(NamedTuple):
+    """A link's reading and its stages' facts, without anything that users' pipelines made of that one link."""
+
+    reading: bytes  # Pickled, as each stage's facts are, because the item goes on to change the very same objects.
+    found: dict[str, bytes]  # By stage.
+    url: Url
+    only_for: str | None  # The one spelling that it is true of, if it may depend on the tracking parameters.
+
+
+@dataclass(slots=True)
+class Place:
+    """In the queue of a host."""
+
+    queue: str
+    position: int
+    directions: tuple[int, ...] = ()  # In which its neighbours are tried, if it succeeds on a host that is failing.
+    asking: bool = True  # Its page has not arrived.
+    paced: bool = False  # It was let in under a Crawl-delay.
+
+
+@dataclass(slots=True)
+class Visit:
     link: Link
     stored: StoredPreview | None
-    reading: Reading
-    visit: Visit | None = None
-    page: Page | None = None
-    ahead: dict[str, asyncio.Task[Facts]] = field(default_factory=dict)  # Stages that were started early.
-    held_bytes: int = 0  # Towards RESPONSE_MAX_ACTIVE_SIZE.
+    url: Url | None = None  # Unwrapped. None if it needs no fetch. Its credentials go to its own origin's assets too.
+    key: str | None = None  # Its duplicates wait for it under this name.
+    duplicate_of: SharedResult | None = None
+    place: Place | None = None
+    slot: str | None = None  # The queue, of the browser or of a picture host, in which it has one.
+    left_out: FetchError | None = None
+
+    budget: Budget = field(init=False)
+    route: Route | None = None
+    reading: Reading | None = None
+    page: FetchedPage | None = None
+    failed_assets: dict[str, FetchError] = field(default_factory=dict)  # So that no stage waits for one again.
+    started_early: dict[str, asyncio.Task[Facts]] = field(default_factory=dict)  # By stage.
     at_stake: frozenset[str] = CONTENT_KEYS  # If it is partial: the keys that its faults may have made worse.
-    # By stage. Pickled at once, because the item and users' pipelines go on to change the very same objects.
-    found: dict[str, bytes] = field(default_factory=dict)
+    shared: SharedResult | None = None  # For its own duplicates.
+    result: Result | None = None  # What the store is to keep.
+
+    @classmethod
+    def of(cls, link: Link, stored: StoredPreview | None, max_url_length: int) -> "Visit":
+        needs_fetch = not (stored and stored.fresh) and len(link.url) <= max_url_length
+        url = parse_url(link.url) if needs_fetch else None
+        return cls(link, stored, url and unwrap(url))
 
     @property
     def record(self) -> Preview:
+        assert self.reading
         return self.reading.record
-
-    def keep(self, stage: str, facts: Facts) -> None:
-        self.found[stage] = pickle.dumps(facts, pickle.HIGHEST_PROTOCOL)
-
-    def replay(self, stage: str) -> Facts | None:
-        return pickle.loads(self.found[stage]) if stage in self.found else None
 
     def fail_by_our_bug(self, error: Exception) -> None:
         """That costs this link its preview, and a run its exit status, but nothing more."""
+        self.reading = self.reading or Reading(new_record(self.link))
         logger.error("Internal error on line %d, %s", self.record.line, self.record.url, exc_info=error)
         self.record.fail("internal_error", f"previewbot met an unexpected {type(error).__name__}.")
-        self.visit = self.page = None
-        self.found.clear()
+        self.page = self.shared = self.duplicate_of = None
 
 
-def new_record(link: Link, url: Url | None) -> Preview:
-    """What is known before any request."""
+def new_record(link: Link, url: Url | None = None) -> Preview:
+    """What is known before any request. Giving the unwrapped `url` saves parsing it again."""
     record = Preview(line=link.line, id=printable(link.id), url=printable(link.url) or "?", fetched_at=timestamp())
     record.position = link.position
-    if url:
-        target = unwrap(url)
-        record.domain = target.domain
-        record.clean_url = clean_address(target)
+    if url := url or ((given := parse_url(link.url)) and unwrap(given)):
+        record.domain = url.domain
+        record.clean_url = clean_address(url)
         record.sources.domain = "url"
     return record
 

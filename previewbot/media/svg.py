@@ -2,11 +2,8 @@
 
 import io
 import math
-import os
 import re
-import signal
 from base64 import b64decode, b64encode
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -19,7 +16,6 @@ from previewbot.media.kinds import image_format
 
 Element: TypeAlias = Any
 
-CPU_SECONDS = 1
 _MOST_BYTES = 2**20
 _SIDE = 48  # That of the sample from which a colour is taken.
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
@@ -49,7 +45,10 @@ def read_svg(data: bytes, colour: bool) -> tuple[int | None, int | None, str | N
         height = height or width * box[3] / box[2]
     else:
         box = [0, 0, width or 300, height or 150]
-    paint = _colour(root, box) if colour else None
+    paint = None
+    if colour:
+        with suppress(ValueError):  # resvg refuses it.
+            paint = dominant_colour(PngImageFile(io.BytesIO(_draw(root, box))))
     if paint == "#000000" and not _BLACK.search(data):  # A shape that names no colour, or that of the text around it.
         paint = None
     if not width or not height:
@@ -60,33 +59,6 @@ def read_svg(data: bytes, colour: bool) -> tuple[int | None, int | None, str | N
 def _length(text: str | None) -> float | None:
     match = _LENGTH.fullmatch((text or "")[:40])
     return float(match[1]) * _PIXELS[match[2]] if match and match[2] in _PIXELS else None
-
-
-def _colour(root: Element, box: list[float]) -> str | None:
-    png = _in_child_process(lambda: _draw(root, box))
-    return dominant_colour(PngImageFile(io.BytesIO(png))) if png else None
-
-
-def _in_child_process(work: Callable[[], bytes]) -> bytes | None:
-    """None if it fails. 250 nested groups overflow resvg's stack, and nothing can interrupt it from within."""
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as answer, os.fdopen(writing, "wb") as pipe:
-        try:
-            child = os.fork()
-        except OSError:
-            return None
-        if not child:
-            try:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Rust reports its panics there.
-                signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-                pipe.write(work())
-                pipe.close()
-                os._exit(0)
-            finally:
-                os._exit(1)
-        pipe.close()
-        data = answer.read()
-    return data if os.waitpid(child, 0)[1] == 0 else None
 
 
 def _draw(root: Element, box: list[float]) -> bytes:

@@ -33,18 +33,18 @@ class SharedCache(Generic[T]):
         self._entries: LRUCache[Hashable, _Entry] = LRUCache(capacity, getsizeof=lambda entry: entry.weight)
         self._loading: dict[Hashable, list[asyncio.Future[_Entry | None]]] = {}
 
-    async def get(self, key: Hashable, load: Callable[[], Awaitable[T]], *, patient: bool = True) -> T:
-        """A single call, which is not `patient`, asks again after a passing fault and joins no bulk run's wait."""
+    async def get(self, key: Hashable, load: Callable[[], Awaitable[T]], *, bulk: bool = True) -> T:
+        """A single call, which is not `bulk`, asks again after a passing fault and joins no bulk run's wait."""
         entry = self._fresh(key)
-        if entry and not patient and isinstance(entry.outcome, FetchError) and entry.outcome.transient:
+        if entry and not bulk and isinstance(entry.outcome, FetchError) and entry.outcome.transient:
             entry = None
         while entry is None:
-            waiters = self._loading.get((key, patient))
+            waiters = self._loading.get((key, bulk))
             if waiters is None:
-                entry = await self._load(key, load, patient)
+                entry = await self._load(key, load, bulk)
             else:
                 waiters.append(asyncio.get_running_loop().create_future())
-                entry = await waiters[-1]  # None when the loader was cancelled.
+                entry = await waiters[-1]  # None when the loader was cancelled, or ran out of its own time.
         if isinstance(entry.outcome, FetchError):
             raise replace(entry.outcome)  # The original would collect every caller's frames.
         return cast(T, entry.outcome)
@@ -56,25 +56,24 @@ class SharedCache(Generic[T]):
     def put(self, key: Hashable, value: T) -> None:
         self._keep(key, value, self._weigh(value), self._seconds)
 
-    def is_shared(self, key: Hashable) -> bool:
-        """More than one link of a bulk run is waiting for it."""
-        return bool(self._loading.get((key, True)))
+    def waiters(self, key: Hashable) -> int:
+        """The links of bulk runs that wait for another's load."""
+        return len(self._loading.get((key, True), ()))
 
-    def remember_failure(self, key: Hashable, error: FetchError) -> None:
-        if not (error.unconfirmed or error.reason is Reason.HURRIED):
-            self._keep(key, replace(error), len(error.page.body.raw) if error.page else 0, _FAILURE_SECONDS)
-
-    async def _load(self, key: Hashable, load: Callable[[], Awaitable[T]], patient: bool) -> _Entry:
-        self._loading[key, patient] = []
+    async def _load(self, key: Hashable, load: Callable[[], Awaitable[T]], bulk: bool) -> _Entry:
+        self._loading[key, bulk] = []
         entry = None
         try:
             value = await load()
             entry = self._keep(key, value, self._weigh(value), self._seconds)
         except FetchError as error:
-            self.remember_failure(key, error)
+            if error.reason in (Reason.OUT_OF_TIME, Reason.IGNORED):
+                raise
             entry = _Entry(replace(error), 0, 0)
+            if not error.unconfirmed and error.status != "pending":
+                self._keep(key, entry.outcome, len(error.page.body.raw) if error.page else 0, _FAILURE_SECONDS)
         finally:
-            for waiter in self._loading.pop((key, patient)):
+            for waiter in self._loading.pop((key, bulk)):
                 if not waiter.done():
                     waiter.set_result(entry)
         return entry

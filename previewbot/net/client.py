@@ -1,164 +1,230 @@
 """Sends one request: in its turn, under the address policy, and again if the fault was ours or a passing one."""
 
 import asyncio
-from collections import Counter
-from contextlib import nullcontext
-from dataclasses import replace
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cachetools import LRUCache, TTLCache
 
 from previewbot.config import Config
-from previewbot.net.clock import now
-from previewbot.net.failures import FetchError, Reason, unanswered
-from previewbot.net.health import Health, Network, Witness
-from previewbot.net.hosts import Host
-from previewbot.net.line import Flow, Line
+from previewbot.net.clock import Budget, now
+from previewbot.net.failures import REFUSALS, FetchError, Network, Reason, http_failure, unanswered
+from previewbot.net.hosts import FAILURES_TO_PAUSE, Host
+from previewbot.net.limits import Claim
+from previewbot.net.line import Flow
 from previewbot.net.messages import Middleware, Request, Response
+from previewbot.net.outages import OutageDetector, ProbeHost
 from previewbot.net.resolver import Resolver
+from previewbot.net.retries import Failure, retrying
+from previewbot.net.scheduler import ASSET_PATIENCE, Decoders, Scheduler
 from previewbot.net.transport import Transport
-from previewbot.net.turns import Turns
 
-_RETRY_SECONDS = 0.5
 _HTTP1_SECONDS = 600
 _VERDICT_SECONDS = (0.6, 3)  # The least and the most that a single call waits to learn whose fault a failure is.
-_GATEWAY_ERRORS = (502, 503, 504)
-_SHAKY, _CROWDED_SITE = "shaky network", "crowded site"
-# How often a request is sent again, at no cost to its link, for each kind of trouble that is not the link's.
-_EXCUSES: dict[Reason | str, int] = {
-    Reason.NOT_SENT: 1,
-    Reason.STARVED: 3,
-    Reason.HTTP2_BROKEN: 1,
-    Reason.HTTP2_SILENT: 1,
-    Reason.RESOLVER_REFUSED: 2,
-    Reason.PROXY_FAILED: 1,
-    _SHAKY: 2,
-    _CROWDED_SITE: 8,
-}
-_QUICK_EXCUSES = frozenset({Reason.NOT_SENT, Reason.HTTP2_BROKEN, Reason.RESOLVER_REFUSED, _CROWDED_SITE})
+_UNREACHABLE_SECONDS = 60  # For so long, an origin's failure is that of its other links too.
+_MOST_ORIGINS = 20_000
+_OUR_OWN = (Reason.STARVED, Reason.OUT_OF_TIME, Reason.OUT_OF_MEMORY, Reason.OUT_OF_FILES, Reason.ADDRESS_EXPIRED)
 
 
-class _Again(Exception):
-    """The attempt does not count."""
+class Hooks(NamedTuple):
+    """What a Scrapy crawl adds to each request."""
+
+    middleware: Middleware | None = None
+    record: Callable[[Request, Response | FetchError], None] | None = None
+
+
+@dataclass(slots=True)
+class _Origin:
+    """One that has answered."""
+
+    has_served: bool = False  # A page or an asset, and not only errors.
+    stopped_at: float | None = None
+
+
+@dataclass(slots=True)
+class _Try:
+    """What a try learns besides its outcome, which middlewares may replace."""
+
+    crowded_site: bool = False
+    refusing_for: float = math.inf
+    size: int = 0
 
 
 class HttpClient:
-    def __init__(self, config: Config, transport: Transport, middleware: Middleware | None = None) -> None:
+    def __init__(
+        self, config: Config, transport: Transport, decoders: Decoders | None = None, hooks: Hooks | None = None
+    ) -> None:
         self._config = config
-        self._middleware = middleware
+        self._hooks = hooks or Hooks()
+        self._origins: LRUCache[str, _Origin] = LRUCache(_MOST_ORIGINS)
+        # By origin, and by whether only an asset found it so. That says nothing about its pages.
+        self._unreachable: TTLCache[tuple[str, bool], FetchError] = TTLCache(_MOST_ORIGINS, _UNREACHABLE_SECONDS, now)
         self.transport = transport
-        self.resolver = Resolver(transport, config.policy)
-        self.turns = Turns(config)
-        self.line = Line(config.concurrency, config.sockets)
-        self.health = Health(transport, config.outage_wait, lambda: self.resolver.working_at, self.turns.forgive)
-
-    @property
-    def room(self) -> int:
-        """How many more requests could start without waiting."""
-        return self.resolver.room and min(self.resolver.room, self.line.room(self.resolver.active))
-
-    def waiting_for(self) -> str | None:
-        """What is holding links up, for the progress display."""
-        return "the network" if self.health.down_since is not None else self.turns.slow_host()
+        self.scheduler = Scheduler(config, decoders)
+        self.resolver = Resolver(transport, config.policy, self.scheduler)
+        self.outages = OutageDetector(transport, self.resolver, config.outage_wait, self._network_came_up)
+        self.on_network_up: set[Callable[[], None]] = set()
 
     async def send(self, request: Request) -> Response:
-        """With the retries of RETRY_TIMES. Raises FetchError, or for a patient link OutageError."""
-        for attempt in range(self._config.retries):
+        """Raises FetchError, or in a bulk run OutageError."""
+        earlier: tuple[Response | None, Failure] | None = None
+
+        async def attempt() -> tuple[Response | None, Failure | None]:
+            nonlocal earlier
+            response, failure = await self._try(request)
+            if failure and failure.error.status == "pending" and earlier:
+                return earlier  # It will not be asked again, so its own failure stands.
+            if failure and failure.error.page:
+                earlier = response, Failure(failure.error)
+            return response, failure
+
+        key = request.url.origin, request.optional
+        try:
+            return await retrying(attempt, request.budget)
+        except FetchError as error:
+            is_outdated = error.unconfirmed and self.outages.has_answered
+            is_lasting = error.reason not in (*_OUR_OWN, Reason.ISSUER_MISSING) and not is_outdated
+            if error.of_origin and is_lasting and request.budget.bulk and key not in self._unreachable:
+                self._unreachable[key] = replace(error)
+            raise
+
+    async def resolve(self, host: str, *, proxied: bool) -> list[str]:
+        """For a connection that is not one of our requests. As `Resolver.permitted`."""
+        budget = Budget(self._config.timeout, wait=self._config.timeout)
+
+        async def attempt() -> tuple[list[str] | None, Failure | None]:
             try:
-                response = await self._through_middleware(request)
+                return await self.resolver.permitted(host, budget, proxied=proxied), None
             except FetchError as error:
-                if error.reason is not Reason.DROPPED:
-                    raise
-            else:
-                if not self._worth_retrying(response):
-                    return response
-            await asyncio.sleep(_RETRY_SECONDS * 2 ** min(attempt, 5))  # The host's own pause comes on top.
-        return await self._through_middleware(request)
+                return None, Failure(error)
+
+        return await retrying(attempt, budget)
 
     async def close(self) -> None:
-        await self.health.close()
+        await self.outages.close()
         await self.transport.close()
 
-    def _worth_retrying(self, response: Response) -> bool:
-        request = response.request
-        if request.budget.left <= response.seconds:
-            return False
-        if response.broken:
-            return response.broken.reason is Reason.DROPPED
-        longest_pause = min(
-            self._config.max_retry_after, self.turns.longest_pause(request.budget, optional=request.optional)
-        )
-        return response.status in self._config.retry_codes and response.requested_pause <= longest_pause
+    def _network_came_up(self) -> None:
+        self._unreachable.clear()
+        self.scheduler.reset()
+        for callback in self.on_network_up:
+            callback()
 
-    async def _through_middleware(self, request: Request) -> Response:
-        if self._middleware:
-            return await self._middleware(request, self._send_past_our_trouble)
-        return await self._send_past_our_trouble(request)
-
-    async def _send_past_our_trouble(self, request: Request) -> Response:
-        excuses: Counter[Reason | str] = Counter()
-        while True:
-            if request.budget.patient and self.health.down_since is not None:
-                await self.health.wait_until_up()
-            left = request.budget.left
-            try:
-                return await self._attempt(request, excuses)
-            except _Again:
-                request.budget.refund(left - request.budget.left)
-
-    async def _attempt(self, request: Request, excuses: Counter[Reason | str]) -> Response:
-        addresses = await self._resolve(request, excuses)  # A slow lookup holds no turn.
-        with self.turns.host(request.url.host) as host:
-            async with (
-                self.turns.page_turn(host) if request.crawl_delay else nullcontext(),
-                self.turns.turn(host, request.budget, optional=request.optional),
-            ):
-                return await self._exchange(request, addresses, host, excuses)
-
-    async def _resolve(self, request: Request, excuses: Counter[Reason | str]) -> list[str]:
-        started = now()
+    async def _try(self, request: Request) -> tuple[Response | None, Failure | None]:
+        if request.budget.bulk:
+            if self.outages.is_down:
+                await self.outages.wait_until_up()
+            if self._unreachable and (known := self._unreachable.get((request.url.origin, request.optional))):
+                raise replace(known)
+        learnt = _Try()
         try:
-            with self.health, self.line.excusing(request.budget):
-                return await self.resolver.permitted(request.url.host, request.budget, proxied=bool(request.proxy))
+            if self._hooks.middleware:
+                response = await self._hooks.middleware(request, lambda changed: self._send_once(changed, learnt))
+            else:
+                response = await self._send_once(request, learnt)
         except FetchError as error:
-            if error.unconfirmed:
-                if error.transient and error.reason is Reason.OTHER and self.line.crowded:
-                    error.reason = Reason.STARVED
-                await self._judge(error, request, started, excuses)
-                self.resolver.remember_failure(request.url.host, error)
+            request.size = learnt.size or request.size
+            return None, self._failure(request, error, learnt)
+        return response, self._failure_in(response, request, learnt)
+
+    def _failure(self, request: Request, error: FetchError, learnt: _Try) -> Failure:
+        if error.reason is Reason.DROPPED and not error.of_origin:
+            return Failure(error, self._config.retries, refusing_for=learnt.refusing_for)
+        origin = self._origins.get(request.url.origin) if error.of_origin else None
+        if origin and (error.transient or error.status == "dns_error") and error.reason not in _OUR_OWN:
+            if origin.stopped_at is None or error.network is Network.DOWN:
+                origin.stopped_at = now()
+            return Failure(error, stopped_for=now() - origin.stopped_at)
+        return Failure(error, self._config.retries if error.reason is Reason.DROPPED else 0)
+
+    def _failure_in(self, response: Response, request: Request, learnt: _Try) -> Failure | None:
+        """None for an answer that is never worth asking for again."""
+        config, status = self._config, response.status
+        if status < 400 and not response.broken:
+            return None
+        retry_times = config.retries if request.budget.left > response.seconds else 0
+        if response.broken:
+            return Failure(response.broken, retry_times if response.broken.reason is Reason.DROPPED else 0)
+        longest_pause = ASSET_PATIENCE if request.optional else math.inf if request.budget.bulk else config.timeout
+        if response.requested_pause > min(longest_pause, config.max_retry_after):
+            return None
+        is_withheld = config.retries and (status == 429 or status >= 500)
+        return Failure(
+            http_failure(response.error_page),
+            retry_times if status in config.retry_codes else 0,
+            crowded_site=learnt.crowded_site,
+            refusing_for=learnt.refusing_for,
+            robots_waiters=request.robots_waiters() if request.robots_waiters and is_withheld else 0,
+        )
+
+    async def _send_once(self, request: Request, learnt: _Try) -> Response:
+        try:
+            addresses = await self._resolve(request)  # A slow lookup holds no slot.
+            with self.scheduler.host(request.url.host) as host:
+                async with self.scheduler.claim(host, request) as claim:
+                    response = await self._exchange(request, addresses, host, claim, learnt)
+        except FetchError as error:
+            if self._hooks.record and error.status != "pending":
+                self._hooks.record(request, error)
+            raise
+        finally:
+            self.scheduler.wake()
+        if self._hooks.record:
+            self._hooks.record(request, response)
+        return response
+
+    async def _resolve(self, request: Request) -> list[str]:
+        started, host = now(), request.url.host
+        try:
+            with self.outages:
+                return await self.resolver.permitted(
+                    host, request.budget, proxied=bool(request.proxy), asset=request.asset
+                )
+        except FetchError as error:
+            await self._judge(error, request, started)
             raise
 
     async def _exchange(
-        self, request: Request, addresses: list[str], host: Host, excuses: Counter[Reason | str]
+        self, request: Request, addresses: list[str], host: Host, claim: Claim, learnt: _Try
     ) -> Response:
-        """A failure is judged within the host's turn, so that the next request already knows the outcome."""
+        """A failure is judged within the host's slot, so that the host's next request already knows the outcome."""
         started = now()
         try:
-            response = await self._transfer(request, addresses, host)
+            response = await self._transfer(request, addresses, host, claim, learnt)
         except FetchError as error:
-            await self._blame(error, request, host, started, excuses)
+            await self._record_failure(error, request, host, claim, started)
+            learnt.refusing_for = self._refusing_for(request, host)
             raise
         if response.broken:
-            await self._blame(response.broken, request, host, started, excuses)
-        if request.proxy and response.status in _GATEWAY_ERRORS:  # It may be the proxy's own answer.
-            await self._judge(unanswered("http_error", "The proxy may be cut off."), request, started, excuses)
+            await self._record_failure(response.broken, request, host, claim, started)
+        if request.proxy and response.status in REFUSALS - {429}:  # It may be the proxy's own answer.
+            doubt = unanswered("http_error", f"The proxy answered {response.status} while the network was down.")
+            await self._judge(doubt, request, started)
+            if request.budget.bulk and doubt.network is Network.DOWN:
+                raise doubt
         else:
-            self.health.answered(Witness(request.url, addresses, request.proxy), started)
-        if self.turns.heed(host, response, started):
-            _excuse(_CROWDED_SITE, request, excuses)
+            self._record_answer(response, addresses, started)
+        learnt.crowded_site = self.scheduler.record_answer(host, response, started)
+        if response.status in REFUSALS:
+            learnt.refusing_for = self._refusing_for(request, host)
         return response
 
-    async def _transfer(self, request: Request, addresses: list[str], host: Host) -> Response:
-        flow = await self.line.open(request.budget, self._config.request_timeout)
-        answered = False
+    async def _transfer(
+        self, request: Request, addresses: list[str], host: Host, claim: Claim, learnt: _Try
+    ) -> Response:
+        if request.budget.bulk and self.outages.is_down:  # It began while this request was waiting.
+            raise FetchError("connection_error", "The network is down.", transient=True, network=Network.DOWN)
+        if request.budget.left <= 0:
+            cause = f"The link's {self._config.timeout:g} seconds ran out."
+            raise FetchError("timeout", cause, reason=Reason.OUT_OF_TIME, transient=True)
+        if host.http1_until > now():
+            request = replace(request, http1=True)
+        line, answered = self.scheduler.line, False
+        flow = line.open(claim, self.scheduler.site_of(host.name), request.budget, self._config.request_timeout)
         try:
-            if request.budget.patient and self.health.down_since is not None:
-                raise _Again
-            if flow.seconds <= 0:
-                cause = f"The link's {self._config.timeout:g} seconds ran out."
-                raise FetchError("timeout", cause, reason=Reason.HURRIED, transient=True)
-            if request.crawl_delay:
-                host.next_page_at = now() + request.crawl_delay
-            if host.http1_until > now():
-                request = replace(request, http1=True)
-            with self.health, request.budget:
+            with self.outages, request.budget:
                 response = await self.transport.send(request, addresses, flow)
             if response.broken:
                 self._explain(response.broken, flow, host)
@@ -166,9 +232,10 @@ class HttpClient:
             return response
         except FetchError as error:
             self._explain(error, flow, host)
+            learnt.size = flow.wanted
             raise
         finally:
-            self.line.close(flow, answered=answered)
+            line.close(flow, answered=answered)
 
     def _explain(self, error: FetchError, flow: Flow, host: Host) -> None:
         # libcurl would go on using a silent HTTP/2 connection. Asking for HTTP/1.1 gets a new one.
@@ -179,41 +246,46 @@ class HttpClient:
         if flow.starved and error.reason is not Reason.NOT_SENT:
             error.reason = Reason.STARVED
         elif error.status == "timeout" and flow.seconds < min(self._config.timeout, self._config.request_timeout) / 4:
-            error.reason = Reason.HURRIED
+            error.reason = Reason.OUT_OF_TIME
 
-    async def _blame(
-        self, error: FetchError, request: Request, host: Host, started: float, excuses: Counter[Reason | str]
+    def _record_answer(self, response: Response, addresses: list[str], started: float) -> None:
+        request, name = response.request, response.url.origin
+        self.outages.record_answer(ProbeHost(request.url, addresses, request.proxy), started)
+        origin = self._origins.get(name)
+        if origin is None:
+            origin = self._origins[name] = _Origin()
+        origin.stopped_at = None
+        origin.has_served |= response.ok and not request.robots_waiters
+        if self._unreachable:
+            self._unreachable.pop((name, False), None)
+            self._unreachable.pop((name, True), None)
+
+    async def _record_failure(
+        self, error: FetchError, request: Request, host: Host, claim: Claim, started: float
     ) -> None:
-        if not error.unconfirmed:
-            return
-        if error.reason is Reason.HTTP2_BROKEN:  # Whatever the state of the network.
-            _excuse(error.reason, request, excuses)
-        network = await self._judge(error, request, started, excuses)
-        if error.transient and error.reason is not Reason.HURRIED and network is not Network.DOWN:
-            host.failed(error)
+        claim.release(*(limit for limit in claim.held if limit is not host))
+        self.scheduler.wake()
+        await self._judge(error, request, started)
+        if error.transient and error.network is Network.UP and not error.of_origin and error.reason not in _OUR_OWN:
+            (host.assets if request.optional else host.pages).record_failure(error)
 
-    async def _judge(
-        self, error: FetchError, request: Request, started: float, excuses: Counter[Reason | str]
-    ) -> Network:
-        """Raises _Again if the fault was ours. Else the error is confirmed, if our network is known to work."""
+    def _refusing_for(self, request: Request, host: Host) -> float:
+        breaker = host.assets if request.optional else host.pages
+        origin = self._origins.get(request.url.origin)
+        is_restarting = origin and origin.has_served and breaker.failures >= FAILURES_TO_PAUSE
+        return breaker.failing_for if is_restarting and self._config.retries else math.inf
+
+    async def _judge(self, error: FetchError, request: Request, started: float) -> None:
+        """Find out how our own network was. A single call cannot wait long for that, and does not trust a shaky one."""
+        if error.network is not Network.UNKNOWN:
+            return
+        if request.budget.bulk:
+            error.network = await self.outages.judge(started)
+            return
         least, most = _VERDICT_SECONDS
         try:
-            async with asyncio.timeout(None if request.budget.patient else min(max(request.budget.left, least), most)):
-                network = await self.health.judge(started)
+            async with asyncio.timeout(min(max(request.budget.left, least), most)):
+                network = await self.outages.judge(started)
         except TimeoutError:
-            network = Network.UNKNOWN
-        if network is Network.DOWN and request.budget.patient:
-            raise _Again
-        if network is Network.SHAKY:
-            _excuse(_SHAKY, request, excuses)
-        if network in (Network.UP, Network.SHAKY):
-            _excuse(error.reason, request, excuses)
-            error.unconfirmed = network is Network.SHAKY and not request.budget.patient
-        return network
-
-
-def _excuse(trouble: Reason | str, request: Request, excuses: Counter[Reason | str]) -> None:
-    """A single call must end within its time, so it repeats only what failed quickly."""
-    if excuses[trouble] < _EXCUSES.get(trouble, 0) and (request.budget.patient or trouble in _QUICK_EXCUSES):
-        excuses[trouble] += 1
-        raise _Again
+            return
+        error.network = Network.UNKNOWN if network is Network.SHAKY else network

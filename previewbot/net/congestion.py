@@ -2,7 +2,8 @@
 
 While transfers spend little time connecting and arriving, there is room for more, however long their servers think.
 When they lag, either the line or the sites are slow, and an experiment tells which: with slow sites the bytes a
-second follow the number of transfers, and on a full line they do not.
+second follow the number of transfers, and on a full line they do not. A few slow servers fill no limit, so they
+start no experiment and change nothing.
 """
 
 import math
@@ -27,6 +28,9 @@ _NOTICEABLE = 0.15  # The change in the number of transfers, as a logarithm, fro
 # How closely the bytes a second must follow the number of transfers, for the sites to count as the slow part.
 _ELASTICITY_UP, _ELASTICITY_DOWN = 0.25, 0.7
 _ROUNDS_TO_TAKE_EFFECT = 3
+_VERDICTS_TO_BE_SURE = 3  # A little noise can give one, and transfers must not lose their extra time by that.
+_STUCK_ROUNDS = (2, 8, 32)
+_STEP_PAST_STUCK = 1.25
 _CRAWLING_RATE = 12_000  # Bytes a second, for one transfer.
 
 
@@ -38,7 +42,7 @@ class Sample(NamedTuple):
     finished: int  # Transfers.
     moving: int  # Those that are connecting or arriving, and not waiting for their server to think.
     in_flight: int
-    limited: bool  # Every place was taken at some moment.
+    limited: bool  # Something had to wait for a slot.
     think: float = 0  # The seconds for which a typical server has lately thought.
 
 
@@ -73,7 +77,9 @@ class CongestionControl:
         self._rounds: deque[_Round] = deque(maxlen=_ROUNDS_REMEMBERED)
         self._baseline: _Round | None = None
         self._idle_rounds = 0  # Those since the baseline, which told nothing.
+        self._stuck_rounds = 0  # In a row: something waited for a slot, and no transfer finished.
         self._sites_are_slow: bool | None = None  # None until an experiment has told.
+        self._slow_verdicts = 0  # In a row.
 
     @property
     def limit(self) -> int:
@@ -82,7 +88,7 @@ class CongestionControl:
     @property
     def crowded(self) -> bool:
         """Our own transfers are slowing each other down, or were a moment ago."""
-        return self._calm_seconds < _CAREFUL_SECONDS and not self._sites_are_slow
+        return self._calm_seconds < _CAREFUL_SECONDS and self._slow_verdicts < _VERDICTS_TO_BE_SURE
 
     def observe(self, sample: Sample) -> None:
         weight = 1 - math.exp(-sample.seconds / _SMOOTHING_SECONDS)
@@ -105,6 +111,7 @@ class CongestionControl:
             self._round = _Round()
             self._rounds.clear()
             self._baseline = self._sites_are_slow = None
+            self._slow_verdicts = 0
         if sample.limited:
             # Lost packets show only a second later, so the last steps before the line is full must be small.
             has_plenty = not self.crowded and self._load(max(sample.moving, self._moving)) < 1 / _QUICK_GROWTH
@@ -123,12 +130,18 @@ class CongestionControl:
         self._rounds.append(current)
         # Going up tells at once, but is not worth the risk when each transfer is crawling already.
         curious = self._sites_are_slow is None and current.rate / current.transfers >= _CRAWLING_RATE
-        if self._sites_are_slow or curious or self.limit <= LEAST_LIMIT:
+        self._stuck_rounds = self._stuck_rounds + 1 if sample.limited and not current.finished else 0
+        if not self._sites_are_slow and self._stuck_rounds in _STUCK_ROUNDS:
+            # Having fewer cannot be tried while none ends, so try more. A full line shows itself that way too.
+            self._limit = min(max(self._limit, sample.in_flight) * _STEP_PAST_STUCK, self._ceiling)
+        elif self._sites_are_slow or curious or self.limit <= LEAST_LIMIT:
             # New transfers reach the line only when their servers have thought, so a step needs time to show.
             if sample.limited and sample.in_flight <= self.limit and self._idle_rounds % _ROUNDS_TO_TAKE_EFFECT == 0:
                 self._scale(_STEP_UP)
-        else:
+        elif sample.limited or self._sites_are_slow is False:
             self._step_down(sample)
+        else:  # What is not in use has not been shown to fit.
+            self._limit = min(self._limit, max(2 * sample.in_flight, FIRST_LIMIT))
 
     def _step_down(self, sample: Sample) -> None:
         """From those in flight, so that steps do not add up before the first has taken effect."""
@@ -154,6 +167,7 @@ class CongestionControl:
         elif baseline is not current:
             self._idle_rounds += 1
             return
+        self._slow_verdicts = self._slow_verdicts + 1 if self._sites_are_slow else 0
         self._baseline = current
         self._idle_rounds = 0
 

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from previewbot.config import Config
 from previewbot.net.dns import Dns
+from previewbot.net.failures import FetchError, Reason
 from previewbot.net.line import Flow
 from previewbot.net.messages import Request, Response
 from previewbot.net.transfer import Transfer, proxy_refusal
@@ -69,12 +70,12 @@ class CurlTransport:
         try:
             try:
                 async with flow.timeout:
-                    problem = await self._perform(curl, transfer, url, addresses, request.proxy)
+                    problem = await self._perform(curl, url, addresses, request.proxy)
             except TimeoutError:
                 problem = pycurl.E_OPERATION_TIMEDOUT, "timed out"
             if transfer.is_http2():
                 self._http2_origins[url.origin] = True
-            return _response(request, curl, transfer, problem)
+            return _response(request, curl, transfer, flow, problem)
         finally:
             self._flows.remove(flow)
             transfer.detach()
@@ -122,34 +123,26 @@ class CurlTransport:
         curl.setopt(pycurl.PIPEWAIT, 0)
         curl.setopt(pycurl.HTTPPROXYTUNNEL, 1)
         transfer = Transfer(curl, url.host, self._config.policy, proxied=bool(proxy))
-        problem = await self._perform(curl, transfer, url._replace(userinfo=""), addresses, proxy)
+        problem = await self._perform(curl, url._replace(userinfo=""), addresses, proxy)
         # A proxy that allows no tunnel to this port has still let us in.
         if problem and curl.getinfo(pycurl.HTTP_CONNECTCODE) not in (400, 403, 405, 501):
             raise transfer.failure(*problem)
 
-    async def _perform(
-        self, curl: pycurl.Curl, transfer: Transfer, url: Url, addresses: list[str], proxy: str
-    ) -> Problem | None:
+    async def _perform(self, curl: pycurl.Curl, url: Url, addresses: list[str], proxy: str) -> Problem | None:
         curl.setopt(pycurl.URL, url.resource)
         curl.setopt(pycurl.PROXY, proxy)  # Empty: ignore http_proxy in the environment.
         pinned = not proxy and url.host.strip("[]") not in addresses
         # A pin expires while its request waits for a slow handshake. libcurl must then not ask the system's resolver.
         curl.setopt(pycurl.RESOLVER_START_FUNCTION, _refuse if pinned else _allow)
-        while True:
-            if pinned:
-                listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
-                curl.setopt(pycurl.RESOLVE, [f"+{url.host}:{url.port}:{listed}"])
-            try:
-                await self._multi.add_handle(curl)
-            except pycurl.error as error:
-                code, detail = error.args
-                pin_expired = pinned and code in _UNRESOLVED and curl.getinfo(pycurl.TOTAL_TIME) > 1
-                if not (pin_expired or transfer.out_of_files):
-                    return code, str(detail)
-            else:
-                return None
-            await asyncio.sleep(0.2 * transfer.out_of_files)
-            transfer.out_of_files = False
+        if pinned:
+            listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
+            curl.setopt(pycurl.RESOLVE, [f"+{url.host}:{url.port}:{listed}"])
+        try:
+            await self._multi.add_handle(curl)
+        except pycurl.error as error:
+            code, detail = error.args
+            return code, str(detail)
+        return None
 
     def _make_room(self, *, due: bool = False) -> None:
         """libcurl counts the connections that are in use or being made, and would close idle ones for their sake."""
@@ -160,9 +153,6 @@ class CurlTransport:
         self._room_timer = loop.call_later(0.5, lambda: self._make_room(due=True)) if self._flows else None
 
 
-_UNRESOLVED = (pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_ABORTED_BY_CALLBACK)
-
-
 def _refuse(*_: object) -> int:
     return 1
 
@@ -171,10 +161,13 @@ def _allow(*_: object) -> int:
     return 0
 
 
-def _response(request: Request, curl: pycurl.Curl, transfer: Transfer, problem: Problem | None) -> Response:
+def _response(request: Request, curl: pycurl.Curl, transfer: Transfer, flow: Flow, problem: Problem | None) -> Response:
     status = curl.getinfo(pycurl.RESPONSE_CODE)
     if request.proxy and status == 407 and request.url.scheme == "http":
         raise proxy_refusal()
+    if flow.wanted:
+        cause = "Too many large files were waiting to be decoded."
+        raise FetchError("connection_error", cause, reason=Reason.OUT_OF_MEMORY, transient=True)
     broken = None
     if problem and not transfer.cut and not transfer.ended_by_closing(*problem):
         broken = transfer.failure(*problem)

@@ -10,6 +10,7 @@ from previewbot.net.body import Body
 from previewbot.text import one_line, redact, shorten
 
 UNANSWERED = frozenset({"dns_error", "connection_error", "timeout", "tls_error"})
+REFUSALS = frozenset({429, 502, 503, 504})  # A server that is overloaded or restarting answers these.
 _HTTP_STATUSES: dict[int, Status] = {
     401: "login_required",
     403: "blocked",
@@ -27,13 +28,28 @@ class Reason(Enum):
     NOT_SENT = auto()  # The lookup or the connection failed at once, so trying again repeats no request.
     DROPPED = auto()  # The connection broke.
     STARVED = auto()  # It timed out in a crowd of our own lookups or transfers.
-    HURRIED = auto()  # It says more about the time that its link had left than about the server.
+    OUT_OF_TIME = auto()  # It says more about the time that its link had left than about the server.
+    OUT_OF_MEMORY = auto()  # We broke a large body off, because too many were waiting to be decoded.
+    OUT_OF_FILES = auto()
+    ADDRESS_EXPIRED = auto()  # libcurl forgot the address while the request waited for a slow handshake.
     HTTP2_BROKEN = auto()
     HTTP2_SILENT = auto()  # A connection that was open already gave nothing.
     ISSUER_MISSING = auto()
     RESOLVER_REFUSED = auto()
     PROXY_FAILED = auto()
+    NO_ROUTE = auto()  # This machine has no network.
     REDIRECT_LOOP = auto()
+    IGNORED = auto()  # By a downloader middleware.
+    BROWSER_DIED = auto()
+
+
+class Network(Enum):
+    """How our own network was while a request was under way."""
+
+    UP = auto()
+    SHAKY = auto()
+    DOWN = auto()
+    UNKNOWN = auto()  # Nothing has answered yet, or there was no time to find out.
 
 
 class ErrorPage(NamedTuple):
@@ -53,21 +69,36 @@ class FetchError(Exception):
     _: KW_ONLY
     reason: Reason = Reason.OTHER
     transient: bool = False  # It may well be gone next time.
-    unconfirmed: bool = False  # It has not been shown that our own network was working.
+    network: Network = Network.UP
+    of_origin: bool = False  # It failed to resolve, connect, shake hands or give its robots.txt.
+    long_pause: bool = False  # It asks for a longer pause than we make, so patience would not help.
     page: ErrorPage | None = None
 
     @property
+    def unconfirmed(self) -> bool:
+        """It has not been shown that our own network was working."""
+        return self.network in (Network.DOWN, Network.UNKNOWN)
+
+    @property
     def local(self) -> bool:
-        """Our own resolver or proxy turned us away."""
-        return self.reason in (Reason.RESOLVER_REFUSED, Reason.PROXY_FAILED)
+        """Our own machine, resolver or proxy turned us away."""
+        return self.reason in (Reason.RESOLVER_REFUSED, Reason.PROXY_FAILED, Reason.NO_ROUTE)
 
     def __str__(self) -> str:
         return shorten(one_line(redact(self.cause)), 400)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return FetchError, (self.status, self.cause), vars(self)
+
 
 def unanswered(status: Status, cause: str, reason: Reason = Reason.OTHER, *, transient: bool = True) -> FetchError:
     """A failure that an outage of ours would cause too."""
-    return FetchError(status, cause, reason=reason, transient=transient, unconfirmed=True)
+    return FetchError(status, cause, reason=reason, transient=transient, network=Network.UNKNOWN)
+
+
+def left_out(cause: str) -> FetchError:
+    """For a request that was never sent."""
+    return FetchError("pending", cause, transient=True)
 
 
 def http_failure(page: ErrorPage, subject: str = "The server") -> FetchError:

@@ -1,42 +1,31 @@
 """Fetching a URL to its end: redirects, robots.txt and missing certificates, the same at every hop."""
 
-import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote
 
 from previewbot.config import Config
 from previewbot.net.body import Body
-from previewbot.net.budget import Budget
 from previewbot.net.cache import SharedCache
 from previewbot.net.client import HttpClient
-from previewbot.net.clock import now
+from previewbot.net.clock import Budget
 from previewbot.net.failures import FetchError, Reason, http_failure
 from previewbot.net.messages import ReadLimit, Request, Response
 from previewbot.net.redirects import RedirectChain
-from previewbot.net.robots import MAX_ROBOTS_BYTES, Robots
+from previewbot.net.robots import MAX_ROBOTS_BYTES, RobotsRules
 from previewbot.urls import Url
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ASCII = "".join(map(chr, range(32, 127)))
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _CERTIFICATE_BYTES = 2**16
-_SHORT_WAIT = 2  # Seconds.
-
-
-@dataclass
-class Postponed(Exception):
-    """A Crawl-delay holds a bulk run's link for long. It should wait on disk, and go on from `urls` at `moment`."""
-
-    moment: float
-    urls: list[Url]
 
 
 class Fetcher:
     def __init__(self, config: Config, client: HttpClient) -> None:
         self._config = config
         self._client = client
-        self._robots = Robots(config, self._robots_file)
+        self._robots: SharedCache[RobotsRules] = SharedCache(32 * 2**20, 86400, lambda rules: rules.size)
         self._issuers: SharedCache[bytes | None] = SharedCache(2**21, 3600, lambda chain: len(chain or b""))
 
     async def page(
@@ -45,22 +34,22 @@ class Fetcher:
         budget: Budget,
         read_limit: ReadLimit,
         own_headers: Callable[[Url], dict[str, str]],
-        *,
-        may_postpone: bool = False,
-        booked: bool = False,
+        enter_host: Callable[[str, float], None] | None,
     ) -> Response:
         """Any answer that is not a redirect. `own_headers` gives those that are meant for one hop alone.
 
-        A link that comes back after it was `Postponed` has `booked` its next hop.
+        `enter_host` hears of each hop's host and its Crawl-delay. If it raises, the chain can be taken up again later.
         """
         while True:
-            crawl_delay = await self._robots.check(chain.url, budget)
-            if crawl_delay and not booked:
-                await self._wait_for_booking(chain, budget, crawl_delay, may_postpone)
-            booked = False
+            if enter_host:
+                enter_host(chain.url.host, 0)
+            crawl_delay = await self._check_robots(chain.url, budget)
+            if enter_host and crawl_delay:
+                enter_host(chain.url.host, crawl_delay)
             headers = {"Accept": _ACCEPT_PAGE} | own_headers(chain.url)
-            request = Request(chain.url, headers, budget, read_limit, crawl_delay=crawl_delay)
-            if response := await self._hop(chain, request):
+            if response := await self._hop(
+                chain, Request(chain.url, headers, budget, read_limit, crawl_delay=crawl_delay)
+            ):
                 return response
 
     async def asset(
@@ -69,28 +58,45 @@ class Fetcher:
         """A page's own image, icon, manifest or oEmbed. Anything but a whole, successful answer is a FetchError."""
         if len(url.resource) > self._config.max_url_length:
             raise FetchError("invalid_url", "Its URL is too long.")
-        return _whole(await self._follow(url, budget, headers, limit, optional=optional))
-
-    async def _wait_for_booking(self, chain: RedirectChain, budget: Budget, delay: float, may_postpone: bool) -> None:
-        if budget.patient:
-            moment = self._client.turns.book(chain.url.host, delay, self._config.max_host_wait, "PREVIEW_MAX_HOST_WAIT")
-        else:
-            moment = self._client.turns.book(chain.url.host, delay, self._config.timeout, "PREVIEW_TIMEOUT")
-        if may_postpone and moment - now() > _SHORT_WAIT and not chain.has_cookies:
-            raise Postponed(moment, chain.urls)
-        await asyncio.sleep(moment - now())
-
-    async def _robots_file(self, url: Url, budget: Budget) -> Response:
-        return await self._follow(url, budget, {"Accept": "text/plain,*/*;q=0.8"}, MAX_ROBOTS_BYTES, optional=False)
-
-    async def _follow(
-        self, url: Url, budget: Budget, headers: dict[str, str], limit: int, *, optional: bool
-    ) -> Response:
-        chain = RedirectChain([url], self._config)
+        chain = RedirectChain(url)
         while True:
-            request = Request(chain.url, dict(headers), budget, lambda *_: limit, optional=optional)
+            request = Request(chain.url, dict(headers), budget, lambda *_: limit, asset=True, optional=optional)
             if response := await self._hop(chain, request):
-                return response
+                return _whole(response)
+
+    async def _check_robots(self, url: Url, budget: Budget) -> float:
+        """The seconds to keep between the host's pages. Raises if the page is closed or the file cannot be read."""
+        if not self._config.obeys_robots_of(url.host):
+            return 0
+        try:
+            rules = await self._robots.get(url.origin, partial(self._load_robots, url, budget), bulk=budget.bulk)
+        except FetchError as error:
+            error.of_origin |= not error.unconfirmed and error.status != "pending"
+            raise
+        if not rules.allows(url):
+            agent = self._config.robots_agent
+            raise FetchError("robots_denied", f"The robots.txt of {url.host} closes this page to {agent}.")
+        return min(rules.crawl_delay, self._config.max_crawl_delay) if budget.bulk else 0
+
+    async def _load_robots(self, page: Url, link_budget: Budget) -> RobotsRules:
+        chain = RedirectChain(page._replace(userinfo="", path="/robots.txt", query="", fragment=""))
+        # Other links wait for this answer too, so it gets the full time whatever this link has left.
+        budget, response = Budget(self._config.timeout, parent=link_budget), None
+        try:
+            while not response:
+                request = Request(chain.url, {"Accept": "text/plain,*/*;q=0.8"}, budget, lambda *_: MAX_ROBOTS_BYTES)
+                request.robots_waiters = lambda: 1 + self._robots.waiters(page.origin)
+                response = await self._hop(chain, request)
+        except FetchError as error:
+            # A file that redirects where we do not go is "unavailable". If the page is refused too, it says so itself.
+            if error.status in ("redirect_error", "private_address"):
+                return RobotsRules()
+            raise
+        if response.status == 429 or response.status >= 500:
+            raise http_failure(response.error_page, f"Asked for its robots.txt, {page.host}")
+        if not response.ok:
+            return RobotsRules()
+        return RobotsRules.parse(_whole(response).body.decode(MAX_ROBOTS_BYTES)[0], self._config.robots_agent)
 
     async def _hop(self, chain: RedirectChain, request: Request) -> Response | None:
         """None when the chain goes on."""
@@ -99,7 +105,7 @@ class Fetcher:
         response = await self._send(request)
         chain.status = response.status
         if response.status in _REDIRECTS and (location := response.headers.get("location")):
-            chain.follow(quote(location, safe=_ASCII, encoding="latin-1"), response)
+            chain.follow(quote(location, safe=_ASCII, encoding="latin-1"), response, self._config)
             return None
         return response
 
@@ -113,7 +119,7 @@ class Fetcher:
                 raise
             try:
                 request.certificates = await self._issuers.get(
-                    origin, lambda: self._find_issuers(request), patient=request.budget.patient
+                    origin, lambda: self._find_issuers(request), bulk=request.budget.bulk
                 )
             except FetchError as second:
                 error.transient = second.transient
@@ -130,10 +136,12 @@ class Fetcher:
             """No redirect is followed: one to https could wait for this very chain."""
             headers = {"Accept": "*/*"} | self._config.headers
             limit = _CERTIFICATE_BYTES
-            asking = Request(pointer, headers, budget.part(1 / 2), lambda *_: limit, request.proxy, optional=True)
+            asking = Request(
+                pointer, headers, budget.part(1 / 2), lambda *_: limit, request.proxy, asset=True, optional=True
+            )
             return _whole(await self._client.send(asking)).body.decode(limit)[0]
 
-        addresses = await self._client.resolver.permitted(url.host, budget, proxied=bool(request.proxy))
+        addresses = await self._client.resolve(url.host, proxied=bool(request.proxy))
         with budget:
             shown = await self._client.transport.certificate(url, addresses, request.proxy)
         return await complete_chain(shown, self._config.trust_store, fetch)

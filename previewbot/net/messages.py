@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 from time import time
 
 from previewbot.net.body import Body
-from previewbot.net.budget import Budget
-from previewbot.net.failures import ErrorPage, FetchError
+from previewbot.net.clock import Budget
+from previewbot.net.failures import REFUSALS, ErrorPage, FetchError, http_failure
 from previewbot.urls import Url
 
 ReadLimit = Callable[[dict[str, str], bytes], int]  # From the headers and the first bytes: how much to read.
@@ -25,8 +25,11 @@ class Request:
     budget: Budget
     read_limit: ReadLimit
     proxy: str = ""
-    optional: bool = False  # An asset, which is given up rather than waited for.
+    asset: bool = False  # Its link's page has arrived.
+    optional: bool = False  # Its link can do without it, so it is given up rather than waited for.
     crawl_delay: float = 0
+    robots_waiters: Callable[[], int] | None = None  # For a robots.txt: how many links wait for it.
+    size: int = 0  # The bytes to set aside for its body, if an earlier try found that to be large.
     http1: bool = False
     certificates: bytes | None = None  # A verified chain to use in place of the trust store.
 
@@ -79,6 +82,14 @@ class Response:
         """Of the file whose beginning a 206 brings. None for any other range, or if the size is not stated."""
         stated = _FIRST_BYTES.fullmatch(self.headers.get("content-range", ""))
         return int(stated[1]) if stated else None
+
+    def trouble(self, longest_pause: float) -> FetchError | None:
+        """A failure that may tell of an overloaded or restarting server."""
+        if self.status not in REFUSALS:
+            return self.broken
+        error = http_failure(self.error_page._replace(body=Body(b"")))
+        error.long_pause = self.requested_pause > longest_pause
+        return error
 
     def all_values(self, name: str) -> list[str]:
         return [value for key, value in self.header_lines if key == name]

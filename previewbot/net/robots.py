@@ -1,33 +1,63 @@
 """robots.txt, by RFC 9309, and its Crawl-delay."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, Self
+from urllib.parse import unquote_to_bytes
 
 from protego import Protego
+from zlib_ng import zlib_ng as zlib
 
-from previewbot.config import Config
-from previewbot.net.budget import Budget
-from previewbot.net.cache import SharedCache
-from previewbot.net.failures import FetchError, http_failure
-from previewbot.net.messages import Response
 from previewbot.urls import Url
 
 MAX_ROBOTS_BYTES = 512 * 1024  # The RFC asks for at least 500 KiB.
 _LINE = re.compile(rb"^[ \t]*+((user[- ]?agent|allow|disallow|crawl[- ]?delay)[ \t]*+:[ \t]*+(.*))", re.I | re.M)
 _TOKEN = re.compile(rb"\*(?![^\s#])|[a-z_-]*")
 _DELAY = re.compile(rb"^crawl[- ]?delay[ \t]*:[ \t]*([0-9]{0,9}\.?[0-9]{1,9})", re.I | re.M)
-_PARSED_SIZE = 20  # Bytes of memory for each byte of the file.
-# A hiccup must not close a site, so a bulk run asks again after these seconds; longer when several links depend on it.
-_PAUSES = (1, 2)
-_SHARED_PAUSES = (4, 8)
+_RULE = re.compile(rb"^((?:dis)?allow[ \t]*:([^#\n]*))", re.I | re.M)
+_WORD = re.compile(
+    rb"%[0-9a-fA-F]{0,2}|([a-zA-Z0-9_.-]+)"
+)  # However a URL is escaped, these stand in it once it is unescaped.
 
 
-class _Rules(NamedTuple):
-    parser: Protego | None = None
-    weight: int = 0
+class RobotsRules(NamedTuple):
+    """Kept compressed. Parsed, a large file would take ten megabytes, and a few dozen sites would fill the cache."""
+
+    lines: bytes = b""
+    words: bytes = b""  # For each line, a word without which no URL can match it.
     crawl_delay: float = 0
+
+    @classmethod
+    def parse(cls, body: bytes, agent: str) -> Self:
+        group = own_rules(body, agent)
+        delay = max(map(float, _DELAY.findall(group)), default=0)
+        rules = _RULE.findall(group)
+        if not rules:
+            return cls(crawl_delay=delay)
+        lines = b"\n".join(line for line, _ in rules)
+        words = b"\n".join(_rarest_word(pattern) for _, pattern in rules)
+        return cls(zlib.compress(lines, 2), zlib.compress(words, 2), delay)
+
+    @property
+    def size(self) -> int:
+        return len(self.lines) + len(self.words)
+
+    def allows(self, url: Url) -> bool:
+        """Protego decides, among the few rules that could match."""
+        if not self.lines:
+            return True
+        target = unquote_to_bytes(url.path + url.query)
+        could_match = [word in target for word in zlib.decompress(self.words).split(b"\n")]
+        if not any(could_match):
+            return True
+        lines = b"\n".join([b"User-agent: *", *compress(zlib.decompress(self.lines).split(b"\n"), could_match)])
+        return bool(Protego.parse(lines.decode(errors="replace")).can_fetch(url.origin + url.path + url.query, "*"))
+
+
+def _rarest_word(pattern: bytes) -> bytes:
+    """Long lists of rules differ at their ends. Protego takes an index page for its folder too."""
+    words = [word for word in _WORD.findall(pattern) if word and not word.startswith(b"index.htm")]
+    return max(words[-2:], key=len, default=b"")
 
 
 def own_rules(body: bytes, agent: str) -> bytes:
@@ -53,62 +83,3 @@ def own_rules(body: bytes, agent: str) -> bytes:
             for name in agents:
                 groups[name].append(line)
     return b"\n".join([b"User-agent: *", *groups.get(own, groups.get(b"*", ()))])
-
-
-class Robots:
-    def __init__(self, config: Config, fetch: Callable[[Url, Budget], Awaitable[Response]]) -> None:
-        self._config = config
-        self._fetch = fetch
-        self._sites: SharedCache[_Rules] = SharedCache(24 * 2**20, seconds=86400, weigh=lambda rules: rules.weight)
-
-    async def check(self, url: Url, budget: Budget) -> float:
-        """The seconds to keep between the host's pages. Raises if the page is closed or the file cannot be read."""
-        if not self._config.obeys_robots_of(url.host):
-            return 0
-        rules = await self._sites.get(url.origin, lambda: self._load(url, budget), patient=budget.patient)
-        if rules.parser and not rules.parser.can_fetch(url.origin + url.path + url.query, "*"):
-            agent = self._config.robots_agent
-            raise FetchError("robots_denied", f"The robots.txt of {url.host} closes this page to {agent}.")
-        return min(rules.crawl_delay, self._config.max_crawl_delay)
-
-    async def _load(self, page: Url, budget: Budget) -> _Rules:
-        url = page._replace(userinfo="", path="/robots.txt", query="", fragment="")
-        try:
-            response = await self._fetch_past_hiccups(url, budget)
-        except FetchError as error:
-            # A file that redirects where we do not go is "unavailable". If the page is refused too, it says so itself.
-            if error.status in ("redirect_error", "private_address"):
-                return _Rules()
-            raise
-        if _is_withheld(response):
-            raise http_failure(response.error_page, f"Asked for its robots.txt, {url.host}")
-        if not response.ok:
-            return _Rules()
-        if response.broken:
-            raise response.broken
-        return _parse(own_rules(response.body.decode(MAX_ROBOTS_BYTES)[0], self._config.robots_agent))
-
-    async def _fetch_past_hiccups(self, url: Url, budget: Budget) -> Response:
-        async def fetch() -> Response:
-            # Other links wait for this answer too, so it gets the full time whatever this link has left.
-            return await self._fetch(url, Budget(self._config.timeout, parent=budget))
-
-        response = await fetch()
-        for pause in _PAUSES + _SHARED_PAUSES if budget.patient and self._config.retries else ():
-            hopeless = response.requested_pause > self._config.max_retry_after
-            if not _is_withheld(response) or hopeless or not (pause in _PAUSES or self._sites.is_shared(url.origin)):
-                break
-            await asyncio.sleep(pause)
-            response = await fetch()
-        return response
-
-
-def _is_withheld(response: Response) -> bool:
-    return response.status == 429 or response.status >= 500
-
-
-def _parse(rules: bytes) -> _Rules:
-    delay = max(map(float, _DELAY.findall(rules)), default=0)
-    if b"disallow" not in rules.lower():
-        return _Rules(crawl_delay=delay)
-    return _Rules(Protego.parse(rules.decode(errors="replace")), 4096 + _PARSED_SIZE * len(rules), delay)

@@ -9,7 +9,7 @@ import pycurl
 
 from previewbot.addresses import AddressPolicy
 from previewbot.net.failures import FetchError, Reason, private_address, unanswered
-from previewbot.net.line import Flow, Phase
+from previewbot.net.line import SMALL_BODY, Flow, Phase
 from previewbot.net.messages import ReadLimit
 
 _REDIRECT_LINE = re.compile(rb"HTTP/\S+ +30[12378]")
@@ -17,6 +17,7 @@ _REDIRECT_BYTES = 2**16
 _SNIFF_BYTES = 32
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _E_HTTP2_STREAM, _E_PROXY = 92, 97  # pycurl has no names for these.
+_UNRESOLVED = (pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_ABORTED_BY_CALLBACK)
 _TLS_ERRORS = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER)
 _REASONS = {
     pycurl.E_COULDNT_CONNECT: Reason.NOT_SENT,
@@ -51,9 +52,10 @@ class Transfer:
         self._lines: list[bytes] = []
         self._limit: int | None = None
         self._refused: str | None = None
+        self._out_of_files = False
+        self._tried: list[str] = []
         self.chunks: list[bytes] = []
         self.cut = False
-        self.out_of_files = False
         if not proxied:
             curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
 
@@ -93,7 +95,16 @@ class Transfer:
         return not dict(self.header_lines()).keys() & {"content-length", "transfer-encoding"}
 
     def failure(self, code: int, detail: str) -> FetchError:
-        host, detail = self._host, detail.rstrip(".")
+        error = self._failure(code, detail.rstrip("."))
+        error.of_origin = error.unconfirmed and not self._was_sent()
+        return error
+
+    def _failure(self, code: int, detail: str) -> FetchError:
+        host = self._host
+        if self._out_of_files:
+            return FetchError(
+                "connection_error", "No more files can be opened.", reason=Reason.OUT_OF_FILES, transient=True
+            )
         if self._refused and code == pycurl.E_COULDNT_CONNECT:
             return private_address(host, self._refused)
         if code == pycurl.E_URL_MALFORMAT:
@@ -102,8 +113,12 @@ class Transfer:
             return failure
         if code == pycurl.E_OPERATION_TIMEDOUT or "timed out" in detail:  # The kernel may give up before we do.
             return self._timeout()
-        if code == pycurl.E_COULDNT_RESOLVE_HOST:
-            return unanswered("dns_error", f"The name {host} does not resolve.")
+        if code in _UNRESOLVED:
+            cause = f"No connection to {host} was made in time."
+            return FetchError("timeout", cause, reason=Reason.ADDRESS_EXPIRED, transient=True)
+        has_ipv4 = any(":" not in address for address in self._tried)  # Many machines lack only IPv6.
+        if code == pycurl.E_COULDNT_CONNECT and has_ipv4 and not any(map(_has_route, self._tried)):
+            return unanswered("connection_error", f"This machine has no route to {host}.", Reason.NO_ROUTE)
         if code in _TLS_ERRORS:
             return self._tls_failure(code, detail)
         cause = f"The connection to {host} failed: {detail}."
@@ -135,6 +150,9 @@ class Transfer:
     def is_http2(self) -> bool:
         return bool(self._curl.getinfo(pycurl.INFO_HTTP_VERSION) == pycurl.CURL_HTTP_VERSION_2_0)
 
+    def _was_sent(self) -> bool:
+        return bool(self._curl.getinfo(pycurl.REQUEST_SIZE))
+
     def _has_answer(self) -> bool:
         """A proxy's answer to CONNECT brings header lines too."""
         return bool(self._lines and self._curl.getinfo(pycurl.RESPONSE_CODE))
@@ -151,7 +169,15 @@ class Transfer:
         if self._limit is None:
             self._limit = self._choose_limit()
         self.cut = self._limit is not None and self._size > self._limit
-        return 0 if self.cut else None  # A short count stops the transfer.
+        crossed = self._size - len(chunk) <= SMALL_BODY < self._size
+        if self.cut or (crossed and not self._flow.find_room(self._expected_size())):
+            return 0  # A short count stops the transfer.
+        return None
+
+    def _expected_size(self) -> int:
+        stated = dict(self.header_lines()).get("content-length", "")
+        limit = self._limit or SMALL_BODY
+        return min(int(stated), limit) if stated.isdecimal() else limit
 
     def _choose_limit(self) -> int | None:
         headers = dict(self.header_lines())
@@ -166,11 +192,22 @@ class Transfer:
         if not self._policy.permits(target.addr[0]):
             self._refused = target.addr[0]
             return _NO_SOCKET
+        self._tried.append(target.addr[0])
         try:
             return _LentSocket(target.family, target.socktype, target.protocol)
         except OSError as error:
-            self.out_of_files = error.errno in (errno.EMFILE, errno.ENFILE)
+            self._out_of_files = error.errno in (errno.EMFILE, errno.ENFILE)
             return _NO_SOCKET
+
+
+def _has_route(address: str) -> bool:
+    """Connecting a datagram socket consults the routing table, and sends nothing."""
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect((address, 9))
+    except OSError as error:
+        return error.errno not in (errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
+    return True
 
 
 def proxy_refusal() -> FetchError:

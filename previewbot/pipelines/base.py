@@ -1,13 +1,14 @@
 """What our pipelines share."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from previewbot.crawl.handoff import Ticket
-from previewbot.engine.engine import Engine
-from previewbot.engine.visit import Job
+from previewbot.engine.stages import Stage, run_stage
+from previewbot.engine.tools import Tools
+from previewbot.engine.visit import Visit
 from previewbot.spiders.preview import PreviewSpider
 
 
@@ -22,23 +23,20 @@ class Pipeline:
         return cls(crawler.spider)
 
     @property
-    def engine(self) -> Engine:
-        assert self.spider.engine
-        return self.spider.engine
+    def tools(self) -> Tools:
+        assert self.spider.batch
+        return self.spider.batch.tools
 
-    def ticket(self, item: Any) -> tuple[Ticket, Job]:
-        """What travels with the item: its page's candidates, and the time that it has left."""
+    def ticket_of(self, item: Any) -> Ticket:
         ticket = self.spider.handoff.ticket_of(item)
-        assert ticket and ticket.job
-        return ticket, ticket.job
+        assert ticket
+        return ticket
 
+    def visit_of(self, item: Any) -> Visit:
+        """What travels with the item: its page's candidates, and the time that it has left."""
+        visit = self.ticket_of(item).visit
+        assert visit
+        return visit
 
-class StagePipeline(Pipeline):
-    """Adds the facts of one of the engine's stages to the item, whatever kind of item it is."""
-
-    stage: ClassVar[str]
-
-    async def process_item(self, item: Any) -> Any:
-        _, job = self.ticket(item)
-        await self.engine.run_stage(self.stage, job, item)
-        return item
+    async def add_facts(self, stage: Stage, item: Any) -> None:
+        await run_stage(stage, self.tools, self.visit_of(item), item)

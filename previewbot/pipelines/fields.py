@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from previewbot.engine.stages import drop_unwanted
 from previewbot.pipelines.base import Pipeline
 
 
 class FieldsPipeline(Pipeline):
     def process_item(self, item: Any) -> Any:
-        _, job = self.ticket(item)
-        self.engine.drop_unwanted(job, item)
+        drop_unwanted(self.tools, self.visit_of(item), item)
         return item

@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from previewbot.engine.stages import apply_store
 from previewbot.pipelines.base import Pipeline
 
 
 class StorePipeline(Pipeline):
     def process_item(self, item: Any) -> Any:
-        if self.engine.store:
-            ticket, job = self.ticket(item)
-            ticket.result = self.engine.reconcile(job, item, ticket.pipelines)
+        apply_store(self.tools, self.visit_of(item), item, self.ticket_of(item).pipelines)
         return item

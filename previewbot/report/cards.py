@@ -18,7 +18,7 @@ _SHARP_WIDTH = 200  # A narrower thumbnail would be blurred on a card.
 _COLOR = re.compile(r"#[0-9a-f]{6}")
 _TONES = {  # Any other status is a failure to get an answer.
     "ok": "good",
-    **dict.fromkeys(["blocked", "login_required", "consent_wall", "needs_js", "rate_limited"], "wall"),
+    **dict.fromkeys(["blocked", "login_required", "consent_wall", "needs_js", "rate_limited", "pending"], "wall"),
     **dict.fromkeys(["not_found", "parked", "unavailable"], "gone"),
     **dict.fromkeys(["robots_denied", "private_address", "invalid_url"], "refused"),
 }

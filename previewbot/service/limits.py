@@ -1,5 +1,6 @@
 """What one request may hold, and how many may wait. docs/service.md states each of these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -12,23 +13,27 @@ MAX_BATCHES = 16
 MAX_FILES = 1024
 CLIENT_SECONDS = 30  # To send a body, and to make room for the next record of a batch.
 IDLE_SECONDS = 120  # Longer than most proxies keep a connection, so that they close it first.
-STOP_SECONDS = 60  # For the calls under way at SIGTERM, unless twice PREVIEW_TIMEOUT is longer.
 RETRY_AFTER = {"Retry-After": "2"}
 
 
 @dataclass(slots=True)
-class Places:
-    """Holds a place for the length of a `with` block, or refuses at once."""
+class Slots:
+    """Holds a slot for the length of a `with` block, or refuses at once."""
 
     name: str
     most: int
-    taken: int = 0
+    unattended: Callable[[], int] = lambda: 0  # Work that goes on after its request has ended.
+    requests: int = 0
+
+    @property
+    def taken(self) -> int:
+        return self.requests + self.unattended()
 
     def __enter__(self) -> None:
         if self.taken >= self.most:
             message = f"The service is busy: {self.most:,} {self.name} are under way."
             raise web.HTTPServiceUnavailable(text=message, headers=RETRY_AFTER)
-        self.taken += 1
+        self.requests += 1
 
     def __exit__(self, *_: object) -> None:
-        self.taken -= 1
+        self.requests -= 1

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from previewbot.items import CONTENT_KEYS
+from previewbot.options import LONGEST_WAIT
 from previewbot.schema import json_schema
 from previewbot.service import limits
 from previewbot.version import __version__
@@ -48,6 +49,13 @@ _PREVIEW = {
             "description": "The oldest stored result that will do: a number and s, m, h, d or w. 0 asks the site.",
             "schema": _TEXT,
             "example": "12h",
+        },
+        {
+            "name": "wait",
+            "in": "query",
+            "description": "Seconds, after which the status is `pending`. With a store, the fetch goes on.",
+            "schema": {"type": "number", "minimum": 0, "maximum": LONGEST_WAIT},
+            "example": 3,
         },
     ],
 }

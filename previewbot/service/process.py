@@ -16,7 +16,6 @@ from previewbot.config import Config, raise_file_limit
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.images import ImageStore
 from previewbot.logs import say
-from previewbot.service import limits
 from previewbot.service.access import TOKEN_VARIABLE, check_listening
 from previewbot.service.app import make_app
 from previewbot.service.server import listen
@@ -47,7 +46,7 @@ async def _serve(host: str, port: int, token: str | None, arguments: Mapping[str
         raise UsageError(str(error)) from None
     try:
         app = make_app(client, ImageStore(settings) if config.images_store else None, token)
-        async with listen(app, host, port, grace=max(limits.STOP_SECONDS, 2 * config.timeout)) as address:
+        async with listen(app, host, port, grace=config.default_wait + 1) as address:
             # Start-up's objects live for ever. Few are left after that, so collections can be rare and yet thorough.
             gc.freeze()
             gc.set_threshold(10_000, 1, 1)

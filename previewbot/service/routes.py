@@ -16,7 +16,7 @@ from previewbot.items import Preview
 from previewbot.options import Options
 from previewbot.report.cards import card_of, render_page
 from previewbot.service import limits
-from previewbot.service.limits import Places
+from previewbot.service.limits import Slots
 from previewbot.service.metrics import Metrics
 from previewbot.service.openapi import CARD, JSON, JSON_LINES, describe
 from previewbot.text import shorten
@@ -38,9 +38,9 @@ class Routes:
     def __init__(self, client: AsyncClient, images: ImageStore | None, *, has_token: bool) -> None:
         self._client = client
         self._images = images
-        self._previews = Places("previews", limits.MAX_PREVIEWS)
-        self._batches = Places("batches", limits.MAX_BATCHES)
-        self._files = Places("files", limits.MAX_FILES)
+        self._previews = Slots("previews", limits.MAX_PREVIEWS, lambda: client.unattended)
+        self._batches = Slots("batches", limits.MAX_BATCHES)
+        self._files = Slots("files", limits.MAX_FILES)
         self.metrics = Metrics([self._previews, self._batches, self._files])
         self._page = "".join(render_page(__package__, "page", has_token=has_token, card_type=CARD))
         self._description = describe(has_token=has_token)
@@ -57,7 +57,7 @@ class Routes:
         ]
 
     async def preview(self, request: web.Request) -> web.Response:
-        _check_parameters(request, "url", "fields", "max_age")
+        _check_parameters(request, "url", "fields", "max_age", "wait")
         query = request.query
         if not query.get("url"):
             raise web.HTTPBadRequest(text="Give a link, or a text that holds one, as in /preview?url=example.org.")

@@ -20,7 +20,7 @@ from previewbot.store.losses import is_suspect
 from previewbot.store.results import Result, StoredPreview, trim
 from previewbot.store.rows import record_from, row_for_result, row_from_twin, stored_preview
 from previewbot.store.tables import PREVIEWS, Tables
-from previewbot.store.twins import may_need_its_parameters, twin_digest
+from previewbot.store.twins import is_shareable, twin_digest
 
 _Query = sa.Select[*tuple[Any, ...]]
 
@@ -141,7 +141,7 @@ class Store:
                 continue
             twin = _with_record(twins[digest])
             if url not in rows or self._supersedes(twin, rows[url]):
-                fresh = twin["fresh"] and not may_need_its_parameters(twin["record"])
+                fresh = twin["fresh"] and is_shareable(twin["record"])
                 rows[url] = {**row_from_twin(url, links[url].url, twin), "fresh": fresh, "from_twin": True}
         return rows
 

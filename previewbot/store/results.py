@@ -50,7 +50,8 @@ def reconcile(
     `at_stake` holds the keys that the faults of a partial fetch may have made worse.
     """
     record = _editable(fetched)
-    record.changed_at = fetched.fetched_at
+    is_pending = fetched.status == "pending"  # Nothing was observed, so nothing has changed.
+    record.changed_at = None if is_pending else fetched.fetched_at
     if stored is None:
         return record
     old = stored.record
@@ -62,7 +63,7 @@ def reconcile(
         _keep_what_a_browser_found(record, old, options)
         if fetched.partial and old.last_ok_at:
             _copy_keys(keys_to_keep(fetched, old, options, at_stake), old, record)
-    if all(getattr(record, key) == getattr(old, key) for key in ("status", *options.fields)):
+    if is_pending or all(getattr(record, key) == getattr(old, key) for key in ("status", *options.fields)):
         record.changed_at = old.changed_at
     return record
 

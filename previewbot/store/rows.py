@@ -21,10 +21,10 @@ _VALIDATOR = re.compile(r"[ -~]{1,1024}")
 def record_from(data: dict[str, Any]) -> Preview:
     """A stored record, in today's version."""
     record = Preview.from_dict(data)
-    if record.schema_version < SCHEMA_VERSION:
-        record.schema_version = SCHEMA_VERSION
+    if record.schema_version == 1:
         record.clean_url = clean_url(record.final_url or record.url)
         record.changed_at = record.fetched_at
+    record.schema_version = SCHEMA_VERSION
     return record
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from previewbot.items import Preview
-from previewbot.sharing import clean_url, fetch_key, unwrap
+from previewbot.sharing import clean_url, fetch_key, final_url_for, may_need_its_tracking
 from previewbot.store.digests import url_digest
 from previewbot.urls import parse_url
 
@@ -15,19 +15,9 @@ def twin_digest(url: str) -> bytes | None:
 
 def record_for(url: str, twin: Preview) -> Preview:
     """The twin's record as that of the link `url`."""
-    final_url = twin.final_url
-    if final_url:
-        address, mark, fragment = final_url.partition("#")
-        if mark + fragment == _fragment(twin.url):  # Otherwise a redirect chose it, and would do so again.
-            final_url = address + _fragment(url)
+    final_url = final_url_for(parse_url(url), parse_url(twin.url), twin.final_url)
     return replace(twin, url=url, final_url=final_url, clean_url=clean_url(final_url or url))
 
 
-def may_need_its_parameters(twin: Preview) -> bool:
-    """After a 4xx or a loop at the cleaned address, each link is owed a try at its own."""
-    return twin.status == "redirect_error" or (twin.status != "ok" and 400 <= (twin.http_status or 0) < 500)
-
-
-def _fragment(text: str) -> str:
-    url = parse_url(text)
-    return unwrap(url).fragment if url else ""
+def is_shareable(twin: Preview) -> bool:
+    return twin.status == "ok" or not may_need_its_tracking(twin.http_status, looped=twin.status == "redirect_error")

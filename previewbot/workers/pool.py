@@ -43,6 +43,7 @@ class WorkerPool:
     def __init__(self, size: int) -> None:
         self._size = size
         self._workers: list[_Worker] = []
+        self.on_progress: Callable[[], None] = lambda: None  # Called when answers have come.
 
     @property
     def behind(self) -> bool:
@@ -50,9 +51,14 @@ class WorkerPool:
         calls = sum(len(worker.calls) for worker in self._workers)
         return calls > _QUEUE_PER_WORKER * self._size or sum(worker.bytes for worker in self._workers) > _QUEUE_BYTES
 
+    @property
+    def held_bytes(self) -> int:
+        """A body that waits here is held twice: by its caller, and pickled."""
+        return 2 * sum(worker.bytes for worker in self._workers)
+
     def start(self) -> None:
         """One worker gets ready while the first page is fetched. The others start when there is work for them."""
-        self._workers.append(_Worker(self._replace))
+        self._workers.append(self._new_worker())
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
@@ -68,10 +74,13 @@ class WorkerPool:
         for worker in workers:
             await worker.disconnect()
 
+    def _new_worker(self) -> "_Worker":
+        return _Worker(self._replace, lambda: self.on_progress())
+
     def _submit(self, call: _Call) -> None:
         worker = min(self._workers, key=lambda each: len(each.calls), default=None)
         if worker is None or (len(worker.calls) > _CALLS_BEFORE_ANOTHER_WORKER and len(self._workers) < self._size):
-            worker = _Worker(self._replace)
+            worker = self._new_worker()
             self._workers.append(worker)
         worker.send(call)
 
@@ -91,11 +100,13 @@ class WorkerPool:
                 self._submit(call._replace(crashes=call.crashes + 1))
             else:
                 call.result.set_exception(WorkerCrash(f"exit status {status}"))
+        self.on_progress()
 
 
 class _Worker(asyncio.Protocol):
-    def __init__(self, on_lost: Callable[["_Worker"], None]) -> None:
+    def __init__(self, on_lost: Callable[["_Worker"], None], on_answers: Callable[[], None]) -> None:
         self._on_lost = on_lost
+        self._on_answers = on_answers
         self._received = bytearray()
         self._transport: asyncio.Transport | None = None
         self.calls: deque[_Call] = deque()
@@ -134,6 +145,7 @@ class _Worker(asyncio.Protocol):
                 call.result.set_exception(WorkerBug(trace))
             else:
                 call.result.set_result(value)
+        self._on_answers()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._on_lost(self)

@@ -57,7 +57,7 @@ def test_appending_follows_the_columns_of_the_file(name, header, caplog):
         ({"fields": {"line": "No", "title": "Name"}}, "Name,url,No", "Kelp,,1"),
         ({"encoding": "utf-8-sig"}, "\ufeffline,title", "1,Kelp"),
         ({"item_export_kwargs": {"delimiter": ";"}}, "title;line", "Kelp;1"),
-        ({"item_export_kwargs": {"include_headers_line": False}}, "1,7,", "2,1,"),
+        ({"item_export_kwargs": {"include_headers_line": False}}, "1,7,", "3,1,"),
     ],
 )
 def test_appending_with_csv_options(options, old, new):

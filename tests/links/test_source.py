@@ -177,4 +177,4 @@ def test_a_list_on_standard_input_imports_nothing_heavy():
     )
     shown = subprocess.run([sys.executable, "-c", code], input=A, capture_output=True, text=True, check=True).stdout
     assert A in shown
-    assert not {"scrapy", "lxml", "ijson", "charset_normalizer", "publicsuffixlist"} & set(shown.split())
+    assert not {"scrapy", "lxml", "ijson", "chardetng_py", "publicsuffixlist"} & set(shown.split())

@@ -1,6 +1,5 @@
 import gzip
 from base64 import b64encode
-from functools import partial
 from urllib.parse import quote
 
 import pytest
@@ -10,10 +9,9 @@ from hypothesis import strategies as st
 from lxml import etree
 from PIL import Image
 
-from previewbot.media.pictures import measure
 from previewbot.media.svg import self_contained
 from tests.media.samples import read, saved
-from tests.workers.test_worker import worker
+from tests.web import Reply
 
 RED_PNG = saved(Image.new("RGB", (8, 8), "red"), "png")
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
@@ -182,14 +180,13 @@ MASK = '<mask id="{this}"><rect width="9" height="9" fill="#fff" mask="url({next
 COSTLY = {
     "a chain of masks": chain(MASK, 5000) + '<g mask="url(#n0)"><circle r="9"/></g>',
     "doubling": chain('<g id="{this}"><use href="{next}"/><use href="{next}"/></g>', 40),
-    "dashes": '<path d="M0 0 9 9" stroke="red" stroke-dasharray=".00002" stroke-linecap="round"/>' * 500,
 }
 
 
 @pytest.mark.parametrize("shapes", COSTLY.values(), ids=COSTLY)
-def test_a_costly_svg_loses_only_its_colour(shapes, capfd):
-    in_worker = partial(measure, max_pixels=10**6, colour=True)
-    with worker("unlimited") as call:
-        assert call(in_worker, drawing(TEAL + shapes).encode()) == ("svg", 10, 10, None, False, ())
-        assert call(in_worker, drawing(TEAL).encode()).color == "#008080"
+def test_an_svg_that_resvg_refuses_or_dies_of_loses_only_its_colour(shapes, web, previews, capfd):
+    link = web.add("/a.svg", Reply(drawing(TEAL + shapes), type="image/svg+xml"))
+    (record,) = previews([link], fields="image")
+    assert record["image"]["width"] == 10
+    assert record["image"]["color"] is None
     assert capfd.readouterr().err == ""

@@ -234,3 +234,17 @@ def test_postgresql_answers_and_recovers_from_a_lost_connection(serve, web, post
         assert connection.exec_driver_sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {ours}").all()
     database.close()
     assert (service.preview(add_kelp(web), max_age="1h"), len(web.asked("/kelp"))) == (first, 1)
+
+
+def test_with_a_store_a_fetch_outlives_its_wait_counts_as_under_way_and_is_saved(serve, web, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PREVIEWS", 2)
+    service = serve(store=tmp_path / "a.db")
+    links = [web.add(f"/{name}", Reply("<title>Late</title>", delay=2)) for name in ("hurried", "left")]
+    assert [service.preview(links[0], wait=0.1)["status"] for _ in range(3)] == ["pending"] * 3
+    connection = service.send(service.target(links[1]))
+    web.wait_for(lambda: web.asked("/left"))
+    connection.close()
+    assert service.ask(service.target("x")).status == 503
+    web.wait_for(lambda: service.under_way() == 0)
+    assert [service.preview(link)["title"] for link in links] == ["Late"] * 2
+    assert len(web.asked("/hurried")) == len(web.asked("/left")) == 1

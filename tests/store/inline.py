@@ -10,8 +10,10 @@ from scrapy.settings import Settings
 
 from previewbot.cli.commands.enrich import Command
 from previewbot.config import Config
-from previewbot.crawl.run import BulkRun
+from previewbot.crawl.tally import Outcome
+from previewbot.engine.batch import Batch
 from previewbot.engine.engine import Engine
+from previewbot.engine.stages import run_stages
 from previewbot.options import Options
 from previewbot.workers.pool import WorkerPool
 from tests.conftest import Run
@@ -28,24 +30,23 @@ class InlinePool(WorkerPool):
 class InlineCommand(Command):
     name = "enrich"
 
-    def crawl(self, arguments, *, links, store, **_):
+    def crawl(self, arguments, *, links, store, on_record, **_):
         assert not self.settings["FEEDS"], "Feeds need the real command."
-        asyncio.run(self._crawl(Options.parse(arguments), list(links), store))
+        asyncio.run(self._crawl(Options.parse(arguments), list(links), store, on_record))
 
-    async def _crawl(self, options, links, store):
-        results = []
-
+    async def _crawl(self, options, links, store, on_record):
         async def batches():
             yield links
 
-        async def deliver(job):
-            results.append(await engine.complete(job))
-            self.records.append(job.record.to_dict())
-            return True
+        async def finish(tools, visit):
+            await run_stages(tools, visit)
+            batch.save(visit)
+            on_record(visit.link, visit.record, Outcome.of(visit, visit.record))
+            self.records.append(visit.record.to_dict())
 
         async with Engine(Config.from_settings(self.settings), options, store=store) as engine:
-            await BulkRun(engine, deliver, self.tally.silence).run(batches())
-            store.save([result for result in results if result])
+            batch = Batch(engine, finish, self.tally.offline)
+            await batch.run(batches())
 
 
 def run_inline(words, settings):

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from previewbot.engine.stages import AT_STAKE
+from previewbot.engine.favicons import choose_favicon
+from previewbot.engine.stages import STAGES
 from previewbot.items import Favicon, Image, Link, Preview, Price, Sources, timestamp
 from previewbot.options import Options
 from previewbot.store import Result, StoredPreview
@@ -131,7 +132,9 @@ ICON_FAULTS = {
 @pytest.mark.parametrize(("stored", "new", "key", "winner"), ICON_FAULTS.values(), ids=ICON_FAULTS)
 def test_a_change_that_the_fault_cannot_explain_arrives(stored, new, key, winner):
     old = StoredPreview(record(GOOD | stored), False, None, None)
-    got = reconcile(record(GOOD | new | {"partial": True}, DAY), old, Options(), AT_STAKE["favicon"])
+    got = reconcile(
+        record(GOOD | new | {"partial": True}, DAY), old, Options(), frozenset(STAGES[choose_favicon].at_stake)
+    )
     assert getattr(got, key) == getattr(record(GOOD | (new if winner == "new" else stored)), key)
 
 

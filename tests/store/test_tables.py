@@ -55,7 +55,7 @@ def test_rows_keep_answering_without_their_validators(memory, db, monkeypatch):
     db("CREATE VIEW titles AS SELECT title FROM previewbot_previews")
     record, *rest = memory.recall(Link(1, None, tracked))
     assert rest == [True, None, None, None, None, False]
-    assert (record.schema_version, record.title, record.clean_url) == (2, "Old", "https://site.test/b")
+    assert (record.schema_version, record.title, record.clean_url) == (3, "Old", "https://site.test/b")
     assert (record.changed_at, version(db), db("SELECT count(*) FROM titles")) == (record.fetched_at, [(2,)], [(3,)])
     assert db("SELECT clean_url, partial, changed_at = fetched_at, etag FROM previewbot_previews ORDER BY url") == [
         (clean, False, True, None) for clean in (LINK.url, "https://site.test/b", None)

@@ -7,12 +7,12 @@ from scrapy.commands import crawl as stock
 from scrapy.exceptions import UsageError as OptionError
 
 from previewbot.cli.base import ScheduledCommand
-from previewbot.cli.flags import ALL_ARGUMENTS
 from previewbot.errors import UsageError
+from previewbot.options import arguments_about
 
 
 class Command(ScheduledCommand):
-    argument_flags = ALL_ARGUMENTS
+    argument_flags = arguments_about("input", "links", "preview")
 
     def syntax(self) -> str:
         return "[options] FILE..."

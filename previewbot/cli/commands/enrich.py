@@ -6,7 +6,9 @@ from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
 from previewbot.cli.base import ScheduledCommand
+from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError, UsageError
+from previewbot.items import Link
 from previewbot.logs import say
 from previewbot.options import Options
 
@@ -44,8 +46,7 @@ class Command(ScheduledCommand):
     def execute(self, args: list[str], opts: Namespace) -> None:
         from previewbot.config import Config
         from previewbot.feeds.images import ImageStore
-        from previewbot.store.enrich import EnrichArguments as Request
-        from previewbot.store.enrich import open_table_store
+        from previewbot.store.enrich import EnrichArguments, open_table_store
         from previewbot.store.enrich.messages import busy
         from previewbot.store.freshness import Scope
 
@@ -55,7 +56,7 @@ class Command(ScheduledCommand):
                 raise UsageError(f"enrich takes no {name} argument: its links and its store are in the database.")
         config = Config.from_settings(self.settings)
         scope = Scope(Options.parse(opts.spargs), config.variant)
-        request = Request(
+        arguments = EnrichArguments(
             database=args[0],
             table=opts.table,
             text_columns=opts.text_column,
@@ -64,7 +65,7 @@ class Command(ScheduledCommand):
             replace_if=opts.replace_if,
             dry_run=opts.dry_run,
         )
-        with open_table_store(request, scope, _show, self.deadline) as store, ExitStack() as stack:
+        with open_table_store(arguments, scope, _show, self.deadline) as store, ExitStack() as stack:
             if store is None:
                 say(busy(opts.table), self.settings)
                 return
@@ -73,9 +74,21 @@ class Command(ScheduledCommand):
                 if opts.dry_run:  # Only a copy tells its path, which a fill may need.
                     folder = stack.enter_context(TemporaryDirectory(prefix="previewbot-"))
                     self.settings.set("IMAGES_STORE", folder, priority="cmdline")
+
+            def note_pending(link: Link, _: object, outcome: Outcome) -> None:
+                if outcome.status == "pending":
+                    store.note_pending(link)
+
             store.survey()
             if store.due.size or self.settings["FEEDS"]:  # -O must not leave the last run's records.
-                self.crawl(opts.spargs, links=store.due, store=store, default_feed=False, time_limit=self.time_left())
+                self.crawl(
+                    opts.spargs,
+                    links=store.due,
+                    store=store,
+                    default_feed=False,
+                    on_record=note_pending,
+                    time_limit=self.time_left(),
+                )
             say("\n".join(store.summary()), self.settings)
             if opts.fail_under is not None:
                 self.ok_counts = store.ok_counts()

@@ -9,17 +9,17 @@ from itemadapter import ItemAdapter
 from scrapy.exceptions import UsageError as OptionError
 
 from previewbot.cli.base import CrawlingCommand
-from previewbot.cli.flags import PREVIEW_ARGUMENTS
 from previewbot.crawl.summary import describe_left_out
-from previewbot.engine.visit import Job
+from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError
-from previewbot.items import Preview
+from previewbot.items import Link, Preview
 from previewbot.links import InputLinks, first_link, text_links
 from previewbot.logs import say
+from previewbot.options import arguments_about
 
 
 class Command(CrawlingCommand):
-    argument_flags = ("links", *PREVIEW_ARGUMENTS)
+    argument_flags = arguments_about("links", "preview")
 
     def syntax(self) -> str:
         return "[options] TEXT..."
@@ -32,8 +32,8 @@ class Command(CrawlingCommand):
         links = links_of(args, opts.spargs.get("links"))
         records = {}
 
-        def keep(job: Job, item: Any) -> None:
-            records[job.link.line, job.link.position] = ItemAdapter(item).asdict()
+        def keep(link: Link, item: Any, _: Outcome) -> None:
+            records[link.line, link.position] = ItemAdapter(item).asdict()
 
         self.crawl(opts.spargs, links=links, default_feed=False, summary=False, on_record=keep)
         if "stdout:" not in self.settings.getdict("FEEDS"):  # Else the feed has printed them.

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError as OptionError
 
 from previewbot.cli.base import PlainCommand
-from previewbot.cli.flags import PREVIEW_ARGUMENTS
+from previewbot.options import arguments_about
 
 
 class Command(PlainCommand):
-    argument_flags = PREVIEW_ARGUMENTS
+    argument_flags = arguments_about("preview", "call")
 
     def syntax(self) -> str:
         return "[options]"

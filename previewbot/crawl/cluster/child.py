@@ -1,4 +1,4 @@
-"""A shard's crawl. Its order arrives on its socket; its records, then its outcome, leave on it."""
+"""A shard's crawl. Its order arrives on its socket; its records, then its report, leave on it."""
 
 import os
 import pickle
@@ -17,12 +17,10 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from previewbot import setting_names
-from previewbot.crawl.changes import change_of
-from previewbot.crawl.cluster.messages import Order, Outcome, Record, place_of, unpack_links
+from previewbot import config
+from previewbot.crawl.cluster.messages import Order, Record, ShardReport, id_of, unpack_links
 from previewbot.crawl.running import Launch, run_spider
-from previewbot.engine.facts import record_in
-from previewbot.engine.visit import Job, Origin
+from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError
 from previewbot.items import Link, Preview
 from previewbot.logs import redact_all_logs
@@ -43,15 +41,13 @@ class _Listed:
         return len(self.links)
 
 
-def crawl(order: Order, links: list[Link], parent: socket.socket) -> Outcome:
-    def send(job: Job, item: Any) -> None:
+def crawl(order: Order, links: list[Link], parent: socket.socket) -> ShardReport:
+    def send(link: Link, item: Any, outcome: Outcome) -> None:
         data = item if isinstance(item, Preview) else ItemAdapter(item).asdict()
-        change = change_of(record_in(item, job.record), job.stored)
-        remembered = job.reading.origin is Origin.STORED
         with suppress(ConnectionError):
-            parent.sendall(pack(Record(place_of(job.link), orjson.dumps(data, default=str), change, remembered)))
+            parent.sendall(pack(Record(id_of(link), orjson.dumps(data, default=str), outcome)))
 
-    setting_names.logger.disabled = True  # The client has given its hints.
+    config.logger.disabled = True  # The client has given its hints.
     settings = Settings()
     settings.setmodule(order.settings_module, priority="project")
     settings.set("PREVIEW_PARSERS", 1, priority="project")  # The other shards fill the other cores.
@@ -60,10 +56,10 @@ def crawl(order: Order, links: list[Link], parent: socket.socket) -> Outcome:
     try:
         tally = run_spider(AsyncCrawlerProcess(settings), "preview", order.arguments, launch)
     except RunError as error:
-        return Outcome([error])
+        return ShardReport([error])
     if not (tally.finished or tally.errors):
         sys.exit(1)
-    return Outcome(tally.errors, tally.finished, tally.silence)
+    return ShardReport(tally.errors, tally.finished, tally.offline, tally.downloads)
 
 
 def _end_with_the_parent(parent: socket.socket) -> None:
@@ -80,9 +76,9 @@ def main() -> None:
     parent = parent_socket()
     order, packed = pickle.loads(next(read_pickles(parent)))
     threading.Thread(target=_end_with_the_parent, args=[parent], daemon=True).start()
-    outcome = crawl(order, unpack_links(packed), parent)
+    report = crawl(order, unpack_links(packed), parent)
     with suppress(ConnectionError):
-        parent.sendall(pack(outcome))
+        parent.sendall(pack(report))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from previewbot.crawl.changes import Change
-from previewbot.crawl.silence import Silence
+from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError
 from previewbot.items import Link
+from previewbot.net.outages import OfflineCheck
 
-Place = tuple[int, int]  # The line and the position, which no two links of a run share.
+LinkId = tuple[int, int]  # The line and the position, which no two links of a run share.
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,20 @@ class Order:
 
 
 class Record(NamedTuple):
-    place: Place  # The link's, whatever a pipeline made of its item.
+    link_id: LinkId  # The link's, whatever a pipeline made of its item.
     json: bytes
-    change: Change | None
-    remembered: bool
+    outcome: Outcome
 
 
 @dataclass
-class Outcome:
+class ShardReport:
     errors: list[RunError] = field(default_factory=list)
     finished: bool = False  # Then the links with no record were dropped by a pipeline.
-    silence: Silence = field(default_factory=Silence)
+    offline: OfflineCheck = field(default_factory=OfflineCheck)
+    stats: dict[str, int] = field(default_factory=dict)  # Scrapy's, of its downloads.
 
 
-def place_of(link: Link) -> Place:
+def id_of(link: Link) -> LinkId:
     return link.line, link.position
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
-from previewbot.crawl.cluster.messages import Order, Outcome
+from previewbot.crawl.cluster.messages import Order, ShardReport
 from previewbot.crawl.cluster.task import crawl_shard
 from previewbot.errors import RunError, UsageError
 
@@ -21,7 +21,7 @@ class Runner(Protocol):
 
     lanes: int  # How many shards run at once.
 
-    def submit(self, order: Order, links: bytes) -> "Future[Outcome]": ...
+    def submit(self, order: Order, links: bytes) -> "Future[ShardReport]": ...
 
     def collect(self) -> list[bytes]:
         """Every parcel of records that has been sent so far."""
@@ -35,7 +35,7 @@ class Local:
         self._parcels: queue.Queue[bytes] = queue.Queue(_PARCELS_PER_LANE * lanes)
         self._closed = threading.Event()
 
-    def submit(self, order: Order, links: bytes) -> "Future[Outcome]":
+    def submit(self, order: Order, links: bytes) -> "Future[ShardReport]":
         return self._threads.submit(crawl_shard, order, links, self._send)
 
     def collect(self) -> list[bytes]:
@@ -72,9 +72,9 @@ class Cluster:
         self.lanes = lanes or sum(self._client.nthreads().values())
         self._parcels = dask.Queue(client=self._client, maxsize=_PARCELS_PER_LANE * self.lanes)
 
-    def submit(self, order: Order, links: bytes) -> "Future[Outcome]":
+    def submit(self, order: Order, links: bytes) -> "Future[ShardReport]":
         send = partial(_send_through_dask, self._parcels.name)
-        future: Future[Outcome] = self._client.submit(crawl_shard, order, links, send, pure=False)
+        future: Future[ShardReport] = self._client.submit(crawl_shard, order, links, send, pure=False)
         return future
 
     def collect(self) -> list[bytes]:

@@ -2,23 +2,22 @@
 
 import asyncio
 import os
+from collections import Counter
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from itemadapter import ItemAdapter
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from previewbot.crawl.backlog import Backlog
 from previewbot.crawl.cluster.messages import (
+    LinkId,
     Order,
-    Outcome,
-    Place,
     Record,
+    ShardReport,
+    id_of,
     pack_links,
-    place_of,
     unpack_links,
     unpack_records,
 )
@@ -26,11 +25,13 @@ from previewbot.crawl.cluster.runners import Cluster, Local, Runner
 from previewbot.crawl.handoff import Ticket
 from previewbot.crawl.running import Launch
 from previewbot.crawl.spider import LinkSpider
+from previewbot.crawl.tally import Outcome
+from previewbot.engine.queues import Backlog
 from previewbot.engine.visit import new_record
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.bucket import in_background
 from previewbot.items import KEYS, Link, Preview
-from previewbot.urls import parse_url, shard_of
+from previewbot.sharing import shard_of
 
 _TASK_LINKS = 50_000  # A task ends with its slowest link, so it should be long; a rerun repeats it, so not too long.
 _POLL_SECONDS = 0.1
@@ -40,9 +41,9 @@ _CLIENT_ARGUMENTS = ("urls", "text", "url_column", "id_column", "links", "shard"
 
 @dataclass
 class _Task:
-    future: "Future[Outcome]"
+    future: "Future[ShardReport]"
     links: bytes
-    awaited: set[Place]  # The links with no record yet. A rerun's second record for a link is dropped.
+    awaited: set[LinkId]  # The links with no record yet. A rerun's second record for a link is dropped.
 
 
 class FanOutSpider(LinkSpider):
@@ -70,7 +71,8 @@ class FanOutSpider(LinkSpider):
         )
         settings.delete("ITEM_PIPELINES", priority=100)  # The shards have run them.
         settings.set("ITEM_PIPELINES", {})
-        self._backlog: Backlog[Link] = Backlog()  # A queue for each lane.
+        self._backlog: Backlog[Link] = Backlog()  # A list for each lane.
+        self._waiting: Counter[str] = Counter()  # Their lengths.
         self._tasks: dict[str, _Task] = {}  # By lane.
         self._runner: Runner | None = None
         self._exporting: dict[int, Record] = {}  # By the identity of each one's item.
@@ -80,8 +82,8 @@ class FanOutSpider(LinkSpider):
         dealing = asyncio.create_task(self._deal(batches, runner.lanes))
         try:
             await asyncio.wait([dealing], timeout=_GATHER_SECONDS)
-            while not dealing.done() or self._backlog.size or self._tasks:
-                for lane in self._backlog.sizes.keys() - self._tasks.keys():
+            while not dealing.done() or self._backlog.weight or self._tasks:
+                for lane in (+self._waiting).keys() - self._tasks.keys():
                     await self._submit(runner, lane)
                 await asyncio.sleep(_POLL_SECONDS)
                 ended = [lane for lane, task in self._tasks.items() if task.future.done()]
@@ -94,11 +96,7 @@ class FanOutSpider(LinkSpider):
             dealing.cancel()
 
     def exported(self, ticket: Ticket) -> None:
-        record = self._exporting[id(ticket.item)]
-        item = ItemAdapter(ticket.item)
-        partial = bool(item.get("partial"))
-        self.tally.count(item.get("status", "ok"), item.get("domain"), partial=partial, change=record.change)
-        self.tally.remembered += record.remembered
+        self.tally.count(self._exporting[id(ticket.item)].outcome)
 
     async def clean_up(self) -> None:
         self._backlog.close()
@@ -112,22 +110,26 @@ class FanOutSpider(LinkSpider):
         shards = self.options.shard[1] if self.options.shard else 1  # The links of one shard share a remainder.
         async for batch in batches:
             for link in batch:
-                self._backlog.add(str(shard_of(link.url, shards * lanes) // shards), link)
+                lane = str(shard_of(link.url, shards * lanes) // shards)
+                self._backlog.add(lane, link.line, link)
+                self._waiting[lane] += 1
             await asyncio.sleep(0)
-            while self._backlog.size >= max(self.config.read_ahead, 2 * lanes * _TASK_LINKS):
+            while self._backlog.weight >= max(self.config.read_ahead, 2 * lanes * _TASK_LINKS):
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def _submit(self, runner: Runner, lane: str) -> None:
-        links = [self._backlog.take(lane) for _ in range(min(self._backlog.sizes[lane], _TASK_LINKS))]
+        taken = (self._backlog.take(lane) for _ in range(min(self._waiting[lane], _TASK_LINKS)))
+        links = [link for link, _ in filter(None, taken)]
+        self._waiting[lane] -= len(links)
         packed = pack_links(links)
         future = await in_background(lambda: runner.submit(self._order, packed))
-        self._tasks[lane] = _Task(future, packed, {place_of(link) for link in links})
+        self._tasks[lane] = _Task(future, packed, {id_of(link) for link in links})
 
     async def _receive(self, parcel: bytes) -> None:
         records = []
         for record in unpack_records(parcel):
-            if task := next((each for each in self._tasks.values() if record.place in each.awaited), None):
-                task.awaited.remove(record.place)
+            if task := next((each for each in self._tasks.values() if record.link_id in each.awaited), None):
+                task.awaited.remove(record.link_id)
                 records.append(record)
         await self._export(records)
 
@@ -139,16 +141,18 @@ class FanOutSpider(LinkSpider):
 
     async def _settle(self, task: _Task) -> None:
         try:
-            outcome = await in_background(task.future.result)
+            report = await in_background(task.future.result)
         except Exception as error:
             self.logger.error("A shard failed, with %d links left: %s", len(task.awaited), error)
-            await self._export([_lost(link) for link in unpack_links(task.links) if place_of(link) in task.awaited])
+            await self._export([_lost(link) for link in unpack_links(task.links) if id_of(link) in task.awaited])
             return
-        self.tally.silence.merge(outcome.silence)
-        for failure in outcome.errors:
+        self.tally.offline.merge(report.offline)
+        for key, count in report.stats.items():
+            self.crawler.stats.inc_value(key, count)
+        for failure in report.errors:
             self.tally.add_error(failure)
-        if not outcome.finished:
-            raise outcome.errors[0] if outcome.errors else RunError("A shard was stopped.")
+        if not report.finished:
+            raise report.errors[0] if report.errors else RunError("A shard was stopped.")
         self.tally.dropped += len(task.awaited)
 
 
@@ -158,9 +162,9 @@ def _item_of(record: Record) -> Any:
 
 
 def _lost(link: Link) -> Record:
-    record = new_record(link, parse_url(link.url))
+    record = new_record(link)
     record.fail("internal_error", "The crawl of this link's shard failed.")
-    return Record(place_of(link), orjson.dumps(record), change=None, remembered=False)
+    return Record(id_of(link), orjson.dumps(record), Outcome(record.status, record.domain))
 
 
 def _plain(value: Any) -> Any:

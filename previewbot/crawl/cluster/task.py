@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from time import monotonic
 
-from previewbot.crawl.cluster.messages import Order, Outcome, Record, pack_links, pack_records, place_of, unpack_links
+from previewbot.crawl.cluster.messages import Order, Record, ShardReport, id_of, pack_links, pack_records, unpack_links
 from previewbot.workers.process import pack, start_child, take_messages
 
 Send = Callable[[bytes], bool]  # Takes packed records, or nothing. False: nobody wants them any more.
@@ -19,9 +19,9 @@ class ShardCrashed(Exception):
     pass
 
 
-def crawl_shard(order: Order, packed: bytes, send: Send) -> Outcome:
+def crawl_shard(order: Order, packed: bytes, send: Send) -> ShardReport:
     """A child that dies is replaced by one for the links that are left."""
-    left = {place_of(link): link for link in unpack_links(packed)}
+    left = {id_of(link): link for link in unpack_links(packed)}
     for _ in range(_ATTEMPTS):
         child, connection = start_child("previewbot.crawl.cluster.child")
         with child, connection:  # Closing the socket ends the child.
@@ -30,17 +30,17 @@ def crawl_shard(order: Order, packed: bytes, send: Send) -> Outcome:
             for messages in _arrivals(connection):
                 records = [each for each in messages if isinstance(each, Record)]
                 if not send(pack_records(records) if records else b""):
-                    return Outcome()
+                    return ShardReport()
                 for record in records:
-                    del left[record.place]
-                if messages and isinstance(messages[-1], Outcome):
+                    del left[record.link_id]
+                if messages and isinstance(messages[-1], ShardReport):
                     return messages[-1]
         if not left:
-            return Outcome(finished=True)
+            return ShardReport(finished=True)
     raise ShardCrashed(f"its crawl died {_ATTEMPTS} times, last with status {child.returncode}")
 
 
-def _arrivals(connection: socket.socket) -> Iterator[list[Record | Outcome]]:
+def _arrivals(connection: socket.socket) -> Iterator[list[Record | ShardReport]]:
     """What has arrived, twice a second, even if that is nothing."""
     received, is_open = bytearray(), True
     while is_open:

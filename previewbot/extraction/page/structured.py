@@ -145,25 +145,17 @@ def read_open_graph(root: Element) -> OpenGraph:
     head = next(root.iterchildren("head"), None)
     if head is None or len(root.get(b"prefix", "") + head.get(b"prefix", "")) > MAX_PREFIXES:
         return OpenGraph({}, set())
-    tags = [tag for tag in head.iterchildren("meta") if tag.get(b"property") and tag.get(b"content")]
-    graph = _extruct_graph(root, head, tags) if tags else None
+    # extruct expects the `head` of lxml.html, whose elements cost twice as much to make as plain ones.
+    document = SimpleNamespace(xpath=lambda _: [head], head=head)
+    graph = next(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), None)
     if graph is None:
         return OpenGraph({}, set())
     # It does not say which tag gave which property, but keeps their order.
     prefixes = graph["namespace"]
-    if len(tags) != len(graph["properties"]):
-        tags = [tag for tag in tags if tag.get(b"property").partition(":")[0] in prefixes]
+    names = ((tag, tag.get(b"property")) for tag in head.iterchildren("meta") if tag.get(b"content") is not None)
+    tags = [tag for tag, name in names if name and name.partition(":")[0] in prefixes]
     aliases = {prefix for prefix, address in prefixes.items() if prefix != "og" and address.endswith("//ogp.me/ns#")}
     return OpenGraph(dict(zip(tags, graph["properties"], strict=True)), aliases)
-
-
-def _extruct_graph(root: Element, head: Element, tags: list[Element]) -> Node | None:
-    """extruct's three XPath queries would cost more than its reading, so it is handed their answers."""
-    document = SimpleNamespace(
-        xpath=lambda _: [SimpleNamespace(attrib=head.attrib, xpath=lambda _: tags)],
-        head=SimpleNamespace(xpath=lambda _: [root]),
-    )
-    return next(extruct_module("opengraph").OpenGraphExtractor().extract_items(document), None)
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from previewbot.items import Link
+from previewbot.sharing import shard_of
 from previewbot.store.enrich.due import DueList, DueRow, StatusCounter
 from previewbot.store.enrich.lock import HeldLock
 from previewbot.store.enrich.messages import count, safe, would_store
@@ -17,7 +18,6 @@ from previewbot.store.freshness import Condition, Row, Scope
 from previewbot.store.previews import Store
 from previewbot.store.results import Result
 from previewbot.store.tables import Tables
-from previewbot.urls import shard_of
 
 _LOOKUP_LINKS = 1000
 
@@ -68,6 +68,10 @@ class TableStore(Store):
                 self.run.show(would_store(preview))
         self._use(previews)
         self.done += len(results)
+
+    def note_pending(self, link: Link) -> None:
+        """It is not stored, and is not ok, whatever an earlier run found."""
+        self._census.add((url, "pending") for url in self.spellings([link]))
 
     def ok_counts(self) -> tuple[int, int]:
         """How many of the wanted rows' distinct stored links are ok, and how many there are, in every shard."""

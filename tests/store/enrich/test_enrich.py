@@ -11,9 +11,9 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from previewbot.errors import UsageError
+from previewbot.sharing import shard_of
 from previewbot.store.database import Database
 from previewbot.store.enrich.table import PAGE_ROWS, UserTable
-from previewbot.urls import shard_of
 from tests.store.inline import run_inline
 from tests.web import Reply, picture
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from previewbot.urls import shard_of
+from previewbot.sharing import shard_of
 from tests.postgres import PASSWORD
 from tests.web import Reply
 

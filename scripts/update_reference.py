@@ -1,0 +1,48 @@
+"""Writes the tables of docs/settings.md from those of previewbot/options.py and previewbot/config.py."""
+
+import re
+from pathlib import Path
+
+from previewbot.config import SETTINGS, USER_AGENT, Setting
+from previewbot.options import ARGUMENTS
+from previewbot.version import __version__
+
+PAGE = Path(__file__).resolve().parent.parent / "docs/settings.md"
+
+
+def updated(page: str) -> str:
+    """Each table follows a comment with its name."""
+    tables = _tables()
+    return re.sub(r"(<!-- (\w+) -->\n)(?:\|.*\n)*", lambda match: match[1] + tables[match[2]], page)
+
+
+def _tables() -> dict[str, str]:
+    tables = dict.fromkeys(("own", "limits", "scrapy"), "| Setting | Default | Meaning |\n|---|---|---|\n")
+    for setting in SETTINGS.values():
+        if setting.meaning:
+            tables[_table_of(setting)] += f"| `{setting.name}` | {_shown(setting.default)} | {setting.meaning} |\n"
+    tables["arguments"] = "| Argument | Meaning |\n|---|---|\n"
+    for name, argument in ARGUMENTS.items():
+        usage = f"{name}={argument.placeholder}".replace("|", r"\|")
+        tables["arguments"] += f"| `{usage}` | {argument.meaning} |\n"
+    return tables
+
+
+def _table_of(setting: Setting) -> str:
+    if setting.name.startswith("PREVIEW_MAX_"):
+        return "limits"
+    return "own" if setting.name.startswith(("PREVIEW_", "IMAGES_")) else "scrapy"
+
+
+def _shown(default: object) -> str:
+    if isinstance(default, bool):
+        return "On" if default else "Off"
+    if isinstance(default, int):
+        return f"{default // 2**20} MiB" if default and not default % 2**20 else f"{default:,}"
+    if default == USER_AGENT:
+        default = USER_AGENT.replace(__version__, "<version>")
+    return f"`{default}`" if default else "None"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(updated(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

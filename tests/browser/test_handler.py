@@ -1,0 +1,44 @@
+"""browser/handler.py leans on private parts of scrapy-playwright. Nothing else may use a library's private name."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler as Stock
+
+PACKAGE = Path(__file__).parents[2] / "previewbot"
+NAMED_TUPLE_METHODS = {"_replace", "_asdict", "_fields", "_make"}
+# The stock methods that run for a request which brings its own page.
+ON_THE_WAY = [
+    "download_request",
+    "_maybe_future_from_coro",
+    "_download_request",
+    "_download_request_with_retry",
+    "_make_request_handler",
+    "_download_request_with_page",
+    "_get_response_and_download",
+]
+
+
+def test_the_stock_handler_needs_no_more_than_we_give_it():
+    source = "".join(inspect.getsource(getattr(Stock, name)) for name in ON_THE_WAY)
+    attributes = {name for name in re.findall(r"self\.(\w+)", source) if not hasattr(Stock, name)}
+    assert attributes == {"config", "stats", "process_request_headers", "abort_request", "_crawler"}
+    assert set(re.findall(r"self\.stats\.(\w+)", source)) == {"inc_value"}
+    assert "await self._apply_page_methods(page, request, spider)" in source
+
+
+def test_no_other_private_name_is_used():
+    found, own = set(), set()
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Attribute):
+                (own if isinstance(node.ctx, ast.Store) else found).add(node.attr)
+            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                own.add(node.name)
+            elif isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+                own.add(node.target.id)
+            elif isinstance(node, ast.ImportFrom) and not node.module.startswith("previewbot"):
+                found.update([*node.module.split("."), *(alias.name for alias in node.names)])
+    assert {name for name in found - own if re.match("_[^_]", name)} - NAMED_TUPLE_METHODS == {"_exit"}  # os._exit
