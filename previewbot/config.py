@@ -33,8 +33,7 @@ _LIKENESS = 0.85  # ROBOTS_OBEY has 0.88 with ROBOTSTXT_OBEY.
 class Setting(NamedTuple):
     name: str
     kind: kinds.ValueKind
-    default: Any = None
-    meaning: str = ""  # Empty for one of Scrapy's that keeps its default and its meaning.
+    default: Any = None  # In place of Scrapy's.
 
     def read(self, settings: BaseSettings) -> Any:
         try:
@@ -58,171 +57,89 @@ class Pace(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Checked once, before any request."""
+    """Checked once, before any request. The text under a row goes to docs/settings.md."""
 
     settings: BaseSettings  # For the libraries that read their own: Playwright and boto3.
     tuning: Tuning
     trust_store: str
 
     # previewbot's own.
-    policy: AddressPolicy = _setting(
-        "PREVIEW_ALLOW_NETWORKS",
-        kinds.NETWORKS,
-        "",
-        "Non-public ranges that may be contacted, such as `127.0.0.1/32,10.0.0.0/8`",
-    )
-    timeout: float = _setting(
-        "PREVIEW_TIMEOUT",
-        kinds.SECONDS,
-        30,
-        "Seconds for one link's own network and browser work. An asset gets half of what is left",
-    )
-    connect_timeout: float = _setting(
-        "PREVIEW_CONNECT_TIMEOUT", kinds.SECONDS, 10, "Seconds for a name lookup, and again for connecting"
-    )
-    outage_wait: float = _setting(
-        "PREVIEW_OUTAGE_WAIT", kinds.NUMBER, 300, "Seconds for which a run waits out an [outage](network.md#outages)"
-    )
-    contact: str = _setting(
-        "PREVIEW_CONTACT", kinds.CONTACT, "", "A URL or an e-mail address, added to the default `User-Agent`"
-    )
-    robots_exempt: dict[str, bool] = _setting(
-        "PREVIEW_ROBOTS_EXEMPT",
-        kinds.HOSTS,
-        "",
-        "Hosts, with their subdomains, whose robots.txt you choose to ignore, such as `t.co,lnkd.in`",
-    )
-    image_limit: int = _setting(
-        "PREVIEW_IMAGE_LIMIT",
-        kinds.COUNT,
-        5,
-        "Most images returned, and measured from one source. If all are dead, as many more are tried",
-    )
-    favicon_size: int = _setting("PREVIEW_FAVICON_SIZE", kinds.COUNT, 64, "Preferred icon size")
-    language: str = _setting("PREVIEW_LANGUAGE", kinds.HEADER, "en", "`Accept-Language`, in the browser too")
-    proxy: str = _setting(
-        "PREVIEW_PROXY",
-        kinds.PROXY,
-        "",
-        "An `http`, `https` or `socks5` proxy URL, for the browser too. Proxy environment variables are ignored",
-    )
-    dns_servers: list[str] = _setting(
-        "PREVIEW_DNS_SERVERS",
-        kinds.WORDS,
-        "",
-        "Name servers in place of the system's: addresses, each with an optional `:port`",
-    )
-    browser_path: str = _setting(
-        "PREVIEW_BROWSER_PATH", kinds.TEXT, "", "A Chromium or Chrome program, in place of the one that is found"
-    )
-    browser_pages: int = _setting("PREVIEW_BROWSER_PAGES", kinds.COUNT, 4, "Pages rendered at once")
-    parsers: int = _setting(
-        "PREVIEW_PARSERS",
-        kinds.COUNT_OR_0,
-        0,
-        "Processes that parse pages and decode pictures. 0 is one for each core, up to 4",
-    )
-    read_ahead: int = _setting(
-        "PREVIEW_READ_AHEAD",
-        kinds.COUNT,
-        250_000,
-        "Links that may wait on disk while later ones pass. One with its page counts once for each 4 kB",
-    )
-    progress: bool = _setting("PREVIEW_PROGRESS", kinds.SWITCH, True, "The progress bar or lines")
-    images_store: str = _setting(
-        "IMAGES_STORE",
-        kinds.TEXT,
-        None,
-        "A folder or `s3://` prefix for [copies of the images](feeds.md#copies-of-images)",
-    )
-    thumbnails: tuple[Box, ...] = _setting(
-        "IMAGES_THUMBS",
-        kinds.BOXES,
-        None,
-        'Boxes for [WebP thumbnails](feeds.md#thumbnails), such as `{"card": [600, 315]}`',
-    )
+    policy: AddressPolicy = _setting("PREVIEW_ALLOW_NETWORKS", kinds.NETWORKS, "")
+    """Non-public ranges that may be contacted, such as `127.0.0.1/32,10.0.0.0/8`."""
+    timeout: float = _setting("PREVIEW_TIMEOUT", kinds.SECONDS, 30)
+    """Seconds for one link's own network and browser work. An asset gets half of what is left."""
+    connect_timeout: float = _setting("PREVIEW_CONNECT_TIMEOUT", kinds.SECONDS, 10)
+    """Seconds for a name lookup, and again for connecting."""
+    outage_wait: float = _setting("PREVIEW_OUTAGE_WAIT", kinds.NUMBER, 300)
+    """Seconds for which a run waits out an [outage](network.md#outages)."""
+    contact: str = _setting("PREVIEW_CONTACT", kinds.CONTACT, "")
+    """A URL or an e-mail address, added to the default `User-Agent`."""
+    robots_exempt: dict[str, bool] = _setting("PREVIEW_ROBOTS_EXEMPT", kinds.HOSTS, "")
+    """Hosts, with their subdomains, whose robots.txt you choose to ignore, such as `t.co,lnkd.in`."""
+    image_limit: int = _setting("PREVIEW_IMAGE_LIMIT", kinds.COUNT, 5)
+    """Most images returned, and measured from one source. If all are dead, as many more are tried."""
+    favicon_size: int = _setting("PREVIEW_FAVICON_SIZE", kinds.COUNT, 64)
+    """Preferred icon size."""
+    language: str = _setting("PREVIEW_LANGUAGE", kinds.HEADER, "en")
+    """`Accept-Language`, in the browser too."""
+    proxy: str = _setting("PREVIEW_PROXY", kinds.PROXY, "")
+    """An `http`, `https` or `socks5` proxy URL, for the browser too. Proxy environment variables are ignored."""
+    dns_servers: list[str] = _setting("PREVIEW_DNS_SERVERS", kinds.WORDS, "")
+    """Name servers in place of the system's: addresses, each with an optional `:port`."""
+    browser_path: str = _setting("PREVIEW_BROWSER_PATH", kinds.TEXT, "")
+    """A Chromium or Chrome program, in place of the one that is found."""
+    browser_pages: int = _setting("PREVIEW_BROWSER_PAGES", kinds.COUNT, 4)
+    """Pages rendered at once."""
+    parsers: int = _setting("PREVIEW_PARSERS", kinds.COUNT_OR_0, 0)
+    """Processes that parse pages and decode pictures. 0 is one for each core, up to 4."""
+    read_ahead: int = _setting("PREVIEW_READ_AHEAD", kinds.COUNT, 250_000)
+    """Links that may wait on disk while later ones pass. One with its page counts once for each 4 kB."""
+    progress: bool = _setting("PREVIEW_PROGRESS", kinds.SWITCH, True)
+    """The progress bar or lines."""
+    images_store: str = _setting("IMAGES_STORE", kinds.TEXT, None)
+    """A folder or `s3://` prefix for [copies of the images](feeds.md#copies-of-images)."""
+    thumbnails: tuple[Box, ...] = _setting("IMAGES_THUMBS", kinds.BOXES, None)
+    """Boxes for [WebP thumbnails](feeds.md#thumbnails), such as `{"card": [600, 315]}`."""
 
     # Limits.
-    page_bytes: int = _setting(
-        "PREVIEW_MAX_PAGE_BYTES",
-        kinds.COUNT,
-        4 * 2**20,
-        "Decoded. A longer page is previewed from its beginning, with a warning",
-    )
-    file_bytes: int = _setting(
-        "PREVIEW_MAX_FILE_BYTES",
-        kinds.COUNT,
-        10 * 2**20,
-        "A larger picture is measured from its header and gets no colour; a PDF is read from its beginning",
-    )
-    max_pixels: int = _setting(
-        "PREVIEW_MAX_PIXELS",
-        kinds.COUNT,
-        50_000_000,
-        "A larger picture gets no colour. Nor does WebP over 20 megapixels or AVIF over 13, which take 400 MiB",
-    )
-    max_line_bytes: int = _setting(
-        "PREVIEW_MAX_LINE_BYTES", kinds.COUNT, 2**20, "A longer input line is skipped and reported"
-    )
-    max_retry_after: int = _setting(
-        "PREVIEW_MAX_RETRY_AFTER",
-        kinds.COUNT_OR_0,
-        60,
-        "Seconds. A link that is told to wait for longer is `rate_limited` at once",
-    )
-    max_crawl_delay: float = _setting(
-        "PREVIEW_MAX_CRAWL_DELAY",
-        kinds.NUMBER,
-        30,
-        "Seconds. A longer `Crawl-delay` counts as this. 0 ignores them all",
-    )
-    max_host_wait: float = _setting(
-        "PREVIEW_MAX_HOST_WAIT",
-        kinds.NUMBER,
-        3600,
-        "Seconds. A link that a `Crawl-delay` would hold for longer is `pending` at once",
-    )
+    page_bytes: int = _setting("PREVIEW_MAX_PAGE_BYTES", kinds.COUNT, 4 * 2**20)
+    """Decoded. A longer page is previewed from its beginning, with a warning."""
+    file_bytes: int = _setting("PREVIEW_MAX_FILE_BYTES", kinds.COUNT, 10 * 2**20)
+    """A larger picture is measured from its header and gets no colour; a PDF is read from its beginning."""
+    max_pixels: int = _setting("PREVIEW_MAX_PIXELS", kinds.COUNT, 50_000_000)
+    """A larger picture gets no colour. Nor does WebP over 20 megapixels or AVIF over 13, which take 400 MiB."""
+    max_line_bytes: int = _setting("PREVIEW_MAX_LINE_BYTES", kinds.COUNT, 2**20)
+    """A longer input line is skipped and reported."""
+    max_retry_after: int = _setting("PREVIEW_MAX_RETRY_AFTER", kinds.COUNT_OR_0, 60)
+    """Seconds. A link that is told to wait for longer is `rate_limited` at once."""
+    max_crawl_delay: float = _setting("PREVIEW_MAX_CRAWL_DELAY", kinds.NUMBER, 30)
+    """Seconds. A longer `Crawl-delay` counts as this. 0 ignores them all."""
+    max_host_wait: float = _setting("PREVIEW_MAX_HOST_WAIT", kinds.NUMBER, 3600)
+    """Seconds. A link that a `Crawl-delay` would hold for longer is `pending` at once."""
 
     # Scrapy's own, with other defaults or another meaning.
-    redirect_times: int = _setting("REDIRECT_MAX_TIMES", kinds.COUNT_OR_0, 10, "A link with more is a `redirect_error`")
-    max_url_length: int = _setting("URLLENGTH_LIMIT", kinds.LIMIT, 8192, "A longer link is `invalid_url`")
-    concurrency: int = _setting(
-        "CONCURRENT_REQUESTS",
-        kinds.COUNT,
-        384,
-        "A ceiling. The number in use [follows the line](network.md#a-slow-line)",
-    )
-    host_concurrency: int = _setting(
-        "CONCURRENT_REQUESTS_PER_DOMAIN",
-        kinds.COUNT,
-        4,
-        "For each host: pages, robots.txt, assets and the browser's requests together",
-    )
-    user_agent: str = _setting(
-        "USER_AGENT", kinds.HEADER, USER_AGENT, "Gets the tags that sites keep for Facebook's crawler"
-    )
-    obey_robots: bool = _setting("ROBOTSTXT_OBEY", kinds.SWITCH, True, "See [safety.md](safety.md#manners)")
-    robots_name: str = _setting(
-        "ROBOTSTXT_USER_AGENT", kinds.TEXT, "previewbot", "The agent whose rules in robots.txt apply"
-    )
-    extra_headers: dict[str, str] = _setting(
-        "DEFAULT_REQUEST_HEADERS", kinds.HEADERS, {}, "Sent with every request, to every host"
-    )
-    retry_times: int = _setting(
-        "RETRY_TIMES", kinds.COUNT_OR_0, 1, "For `RETRY_HTTP_CODES` and dropped connections, not for timeouts"
-    )
-    verify_certificates: bool = _setting(
-        "DOWNLOAD_VERIFY_CERTIFICATES",
-        kinds.SWITCH,
-        True,
-        "Against the system's trust store, or `SSL_CERT_FILE` outside the browser",
-    )
-    max_active_bytes: int = _setting(
-        "RESPONSE_MAX_ACTIVE_SIZE",
-        kinds.LIMIT,
-        128 * 2**20,
-        "For the pages of the links under way, and half as much for large files until they are decoded",
-    )
+    redirect_times: int = _setting("REDIRECT_MAX_TIMES", kinds.COUNT_OR_0, 10)
+    """A link with more is a `redirect_error`."""
+    max_url_length: int = _setting("URLLENGTH_LIMIT", kinds.LIMIT, 8192)
+    """A longer link is `invalid_url`."""
+    concurrency: int = _setting("CONCURRENT_REQUESTS", kinds.COUNT, 384)
+    """A ceiling. The number in use [follows the line](network.md#a-slow-line)."""
+    host_concurrency: int = _setting("CONCURRENT_REQUESTS_PER_DOMAIN", kinds.COUNT, 4)
+    """For each host: pages, robots.txt, assets and the browser's requests together."""
+    user_agent: str = _setting("USER_AGENT", kinds.HEADER, USER_AGENT)
+    """Gets the tags that sites keep for Facebook's crawler."""
+    obey_robots: bool = _setting("ROBOTSTXT_OBEY", kinds.SWITCH, True)
+    """See [safety.md](safety.md#manners)."""
+    robots_name: str = _setting("ROBOTSTXT_USER_AGENT", kinds.TEXT, "previewbot")
+    """The agent whose rules in robots.txt apply."""
+    extra_headers: dict[str, str] = _setting("DEFAULT_REQUEST_HEADERS", kinds.HEADERS, {})
+    """Sent with every request, to every host."""
+    retry_times: int = _setting("RETRY_TIMES", kinds.COUNT_OR_0, 1)
+    """For `RETRY_HTTP_CODES` and dropped connections, not for timeouts."""
+    verify_certificates: bool = _setting("DOWNLOAD_VERIFY_CERTIFICATES", kinds.SWITCH, True)
+    """Against the system's trust store, or `SSL_CERT_FILE` outside the browser."""
+    max_active_bytes: int = _setting("RESPONSE_MAX_ACTIVE_SIZE", kinds.LIMIT, 128 * 2**20)
+    """For the pages of the links under way, and half as much for large files until they are decoded."""
 
     # Scrapy's own, as it describes them.
     request_timeout: float = _setting("DOWNLOAD_TIMEOUT", kinds.SECONDS)

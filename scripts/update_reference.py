@@ -1,9 +1,12 @@
 """Writes the tables of docs/settings.md from those of previewbot/options.py and previewbot/config.py."""
 
+import ast
+import inspect
 import re
+from itertools import pairwise
 from pathlib import Path
 
-from previewbot.config import SETTINGS, USER_AGENT, Setting
+from previewbot.config import SETTINGS, USER_AGENT, Config, Setting
 from previewbot.options import ARGUMENTS
 from previewbot.version import __version__
 
@@ -18,9 +21,10 @@ def updated(page: str) -> str:
 
 def _tables() -> dict[str, str]:
     tables = dict.fromkeys(("own", "limits", "scrapy"), "| Setting | Default | Meaning |\n|---|---|---|\n")
-    for setting in SETTINGS.values():
-        if setting.meaning:
-            tables[_table_of(setting)] += f"| `{setting.name}` | {_shown(setting.default)} | {setting.meaning} |\n"
+    for row, text in pairwise(ast.parse(inspect.getsource(Config)).body[0].body):
+        if isinstance(row, ast.AnnAssign) and isinstance(text, ast.Expr):
+            setting, meaning = SETTINGS[row.target.id], text.value.value.removesuffix(".")
+            tables[_table_of(setting)] += f"| `{setting.name}` | {_shown(setting.default)} | {meaning} |\n"
     tables["arguments"] = "| Argument | Meaning |\n|---|---|\n"
     for name, argument in ARGUMENTS.items():
         usage = f"{name}={argument.placeholder}".replace("|", r"\|")

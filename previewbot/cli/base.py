@@ -1,11 +1,14 @@
 """What the commands share: their help, errors as one sentence, the exit status, and running the spider."""
 
 import argparse
+import json
 import logging
+import os
 import signal
 import sys
+import tempfile
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import inf
 from pathlib import Path
 from time import monotonic
@@ -16,12 +19,11 @@ from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand
 from scrapy.exceptions import UsageError as OptionError
 
 from previewbot.cli import flags
-from previewbot.cli.overview import COMMANDS
-from previewbot.cli.summary_file import SummaryFile
+from previewbot.cli.main import COMMANDS
 from previewbot.crawl.running import Launch, run_spider
 from previewbot.crawl.summary import summarise, summary_data
 from previewbot.crawl.tally import Tally
-from previewbot.errors import RunError
+from previewbot.errors import RunError, UsageError
 from previewbot.feeds.targets import with_format
 from previewbot.logs import harmless, redact_all_logs, say
 from previewbot.options import arguments_about, parse_duration, parse_percent
@@ -170,3 +172,50 @@ class ScheduledCommand(CrawlingCommand):
 def _files_named(arguments: Mapping[str, Any]) -> list[str]:
     urls = arguments.get("urls", [])
     return [arguments.get("store", "-"), *([urls] if isinstance(urls, str) else urls)]
+
+
+class SummaryFile:
+    """The file of --summary. A reader sees the last run's or this run's, never a part of one."""
+
+    def __init__(self, name: str, spared: Iterable[str]) -> None:
+        """Raises UsageError, before the run, if it cannot be written or would replace one of the `spared` files."""
+        self._name = name
+        self._path = _real_path(name)
+        if name == "-":
+            return
+        if "://" in name or name.startswith("/dev/") or (self._path.exists() and not self._path.is_file()):
+            raise UsageError(f"--summary takes a local file, or - for standard output, not {name}.")
+        if self._path in map(_real_path, spared):
+            raise UsageError(f"The summary {name} would replace the run's input, store or feed.")
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._path.parent).close()
+        except OSError as error:
+            raise UsageError(f"Cannot write the summary {name}: {error.strerror}.") from None
+
+    def write(self, data: dict[str, Any]) -> None:
+        text = json.dumps(data) + "\n"
+        try:
+            if self._name == "-":
+                sys.stdout.write(text)
+                sys.stdout.flush()
+            else:
+                self._replace(text)
+        except OSError as error:
+            raise RunError(f"Cannot write the summary {self._name}: {error.strerror}.") from None
+
+    def _replace(self, text: str) -> None:
+        unfinished = self._path.with_name(f".{self._path.name}.{os.getpid()}")
+        try:
+            with unfinished.open("w") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(self._path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _real_path(name: str) -> Path:
+    local = str(name).removeprefix("file://").removeprefix("sqlite:///")
+    return Path(os.path.realpath(os.path.expanduser(local)))  # noqa: PTH111

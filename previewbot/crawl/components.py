@@ -16,8 +16,7 @@ from scrapy.utils.python import global_object_name
 
 from previewbot.crawl.handoff import Ticket
 from previewbot.crawl.spider import LinkSpider
-from previewbot.engine.facts import overwrite, record_in
-from previewbot.engine.visit import Provenance, Visit
+from previewbot.engine.visit import Provenance, Visit, overwrite, record_in
 from previewbot.errors import RunError
 
 _STORE_PIPELINE = "previewbot.pipelines.store.StorePipeline"

@@ -12,13 +12,12 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from previewbot.config import Config
-from previewbot.crawl.bucket_input import open_input
 from previewbot.crawl.handoff import Handoff, Ticket
-from previewbot.crawl.running import Launch
-from previewbot.crawl.scrapy_settings import add_defaults, protect_the_run
+from previewbot.crawl.running import Launch, add_defaults, protect_the_run
 from previewbot.crawl.summary import show_progress
 from previewbot.engine.inbox import Inbox
 from previewbot.errors import RunError, UsageError
+from previewbot.feeds.bucket import open_input
 from previewbot.feeds.targets import complete_feeds
 from previewbot.items import Link
 from previewbot.links import LinkSource, Skipped, open_links, text_links

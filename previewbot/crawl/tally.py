@@ -7,8 +7,7 @@ from enum import Enum
 from time import monotonic
 from typing import Any, NamedTuple, Self
 
-from previewbot.engine.facts import record_in
-from previewbot.engine.visit import Provenance, Visit
+from previewbot.engine.visit import Provenance, Visit, record_in
 from previewbot.errors import RunError
 from previewbot.items import Preview
 from previewbot.net.outages import OfflineCheck

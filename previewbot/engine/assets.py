@@ -10,8 +10,7 @@ from urllib.parse import unquote_to_bytes
 from w3lib.url import parse_data_uri
 
 from previewbot.config import Config
-from previewbot.engine.facts import Facts
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.extraction import Manifest, OEmbed, read_manifest, read_oembed
 from previewbot.media.paths import Box
 from previewbot.media.pictures import Picture

@@ -4,11 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from previewbot.engine.copies import with_image
-from previewbot.engine.facts import Facts
 from previewbot.engine.favicons import choose_favicon
 from previewbot.engine.images import choose_images
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.items import Favicon, Image, Preview
 from previewbot.media.colours import is_white
 from previewbot.net.failures import FetchError

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from previewbot.engine.facts import Facts
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.errors import OutageError, RunError
 from previewbot.feeds.images import ImageStore
 from previewbot.items import Image, Preview, Thumbnail

@@ -5,9 +5,8 @@ import math
 from itertools import groupby
 from operator import attrgetter
 
-from previewbot.engine.facts import Facts
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.extraction import Candidate
 from previewbot.items import Favicon, Preview
 from previewbot.media.pictures import Picture

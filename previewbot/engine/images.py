@@ -6,10 +6,9 @@ from itertools import groupby
 from operator import attrgetter
 
 from previewbot.engine.assets import Measured
-from previewbot.engine.facts import Facts
 from previewbot.engine.oembed import add_oembed
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.extraction import Candidate
 from previewbot.items import Image, Preview
 from previewbot.media.pictures import Picture

@@ -4,9 +4,8 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from previewbot.engine.assets import ACCEPT_JSON
-from previewbot.engine.facts import Facts
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Visit
 from previewbot.extraction import Extraction
 from previewbot.net.body import Body
 from previewbot.net.failures import FetchError

@@ -5,18 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from previewbot.browser import Moved
-from previewbot.engine.facts import Facts
 from previewbot.engine.files import bytes_to_read, describe_file, kind_of_answer
 from previewbot.engine.oembed import Lack, add_oembed, ask_provider, oembed_would_help
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Provenance, Reading, Route, Validators, Visit, new_record
+from previewbot.engine.visit import Facts, FetchedPage, Provenance, Reading, Route, Validators, Visit, new_record
 from previewbot.extraction import Answer, Extraction, is_a_name
 from previewbot.items import CONTENT_KEYS, Preview, timestamp
 from previewbot.media.kinds import media_type
 from previewbot.net.body import Body
 from previewbot.net.failures import FetchError, Reason, http_failure
+from previewbot.net.fetcher import RedirectChain
 from previewbot.net.messages import Response
-from previewbot.net.redirects import RedirectChain
 from previewbot.sharing import clean_address, may_need_its_tracking, strip_tracking
 from previewbot.store.results import StoredPreview
 from previewbot.urls import Url

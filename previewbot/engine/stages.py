@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from previewbot.engine.colours import find_colours
 from previewbot.engine.copies import keep_copies
-from previewbot.engine.facts import Facts, overwrite, record_in
 from previewbot.engine.favicons import choose_favicon
 from previewbot.engine.images import choose_images
 from previewbot.engine.tools import Tools
-from previewbot.engine.visit import FetchedPage, Provenance, Visit
+from previewbot.engine.visit import Facts, FetchedPage, Provenance, Visit, overwrite, record_in
 from previewbot.errors import RunError
 from previewbot.items import CONTENT_KEYS, COPIED_KEYS, Preview
 from previewbot.store.results import Result, reconcile

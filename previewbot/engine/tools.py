@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from previewbot.browser import Browser
 from previewbot.config import Config
 from previewbot.engine.assets import Assets
-from previewbot.engine.facts import Facts
 from previewbot.engine.queues import Queues
-from previewbot.engine.visit import FetchedPage
+from previewbot.engine.visit import Facts, FetchedPage
 from previewbot.errors import RunError
 from previewbot.extraction import Answer, Extraction, OEmbed
 from previewbot.feeds.images import ImageStore

@@ -1,22 +1,53 @@
-"""The application: every request is checked and counted, and every failure is JSON."""
+"""What each address answers. A wrong request raises one of aiohttp's HTTP errors, with a sentence as its text."""
 
+import asyncio
 import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import aclosing
+from functools import partial
 from time import monotonic
+from typing import get_args
 
+import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 
 from previewbot.api import AsyncClient
-from previewbot.errors import RunError
-from previewbot.feeds.images import ImageStore
+from previewbot.errors import RunError, UsageError
+from previewbot.feeds.images import ImageStore, content_type_of
+from previewbot.items import Preview, Status
 from previewbot.logs import harmless
+from previewbot.options import Options
+from previewbot.report.cards import card_of, render_page
 from previewbot.service import limits
 from previewbot.service.access import check_request
-from previewbot.service.routes import Routes, json_response
+from previewbot.service.limits import Slots
+from previewbot.service.openapi import CARD, JSON, JSON_LINES, describe
+from previewbot.text import shorten
 
 logger = logging.getLogger(__name__)
 
 _KEPT_HEADERS = ("Allow", "Retry-After", "WWW-Authenticate")
+_SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+_PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_FILE_HEADERS = {
+    "Cache-Control": "public, max-age=31536000, immutable",  # A path names its content.
+    # An SVG that is opened as a page runs no script, loads nothing, and is not on our origin.
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+    "Access-Control-Allow-Origin": "*",
+}
 
 
 def make_app(client: AsyncClient, images: ImageStore | None, token: str | None) -> web.Application:
@@ -55,3 +86,154 @@ def _response_for(error: Exception) -> web.Response:
         logger.error("Internal error", exc_info=error)
         response = json_response({"error": f"previewbot met an unexpected {type(error).__name__}."}, 500)
     return response
+
+
+class Metrics:
+    """For Prometheus. Every label has a fixed set of values, so no caller can make it grow."""
+
+    def __init__(self, slots: Iterable[Slots]) -> None:
+        registry = self._registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._requests = Counter("previewbot_requests", "Requests answered.", ["route", "code"], registry=registry)
+        self._seconds = Histogram(
+            "previewbot_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, registry=registry
+        )
+        records = Counter("previewbot_records", "Records given, by status.", ["status"], registry=registry)
+        self._records = {status: records.labels(status) for status in get_args(Status)}
+        under_way = Gauge("previewbot_under_way", "Requests not yet answered.", ["kind"], registry=registry)
+        for each in slots:
+            under_way.labels(each.name).set_function(partial(getattr, each, "taken"))
+
+    def count_request(self, route: str, code: int, seconds: float) -> None:
+        self._requests.labels(route, code).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def count_record(self, record: Preview) -> None:
+        self._records[record.status].inc()
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)
+
+
+class Routes:
+    def __init__(self, client: AsyncClient, images: ImageStore | None, *, has_token: bool) -> None:
+        self._client = client
+        self._images = images
+        self._previews = Slots("previews", limits.MAX_PREVIEWS, lambda: client.unattended)
+        self._batches = Slots("batches", limits.MAX_BATCHES)
+        self._files = Slots("files", limits.MAX_FILES)
+        self.metrics = Metrics([self._previews, self._batches, self._files])
+        self._page = "".join(render_page(__package__, "page", has_token=has_token, card_type=CARD))
+        self._description = describe(has_token=has_token)
+
+    def table(self) -> list[web.RouteDef]:
+        return [
+            web.get("/preview", self.preview),
+            web.post("/previews", self.previews),
+            web.get("/files/{path:.*}", self.file),
+            web.get("/healthz", self.health),
+            web.get("/metrics", self.figures),
+            web.get("/openapi.json", self.description),
+            web.get("/", self.page),
+        ]
+
+    async def preview(self, request: web.Request) -> web.Response:
+        _check_parameters(request, "url", "fields", "max_age", "wait")
+        query = request.query
+        if not query.get("url"):
+            raise web.HTTPBadRequest(text="Give a link, or a text that holds one, as in /preview?url=example.org.")
+        arguments = {name: value for name, value in query.items() if name != "url"}
+        _check_arguments(arguments)
+        with self._previews:
+            record = await self._client.preview(query["url"], **arguments)
+        self.metrics.count_record(record)
+        if request.headers.get("Accept") == CARD:
+            card = card_of(record.to_dict(), "files/" if self._images else "")
+            return json_response({"card": card._asdict(), "record": record}, content_type=CARD)
+        return json_response(record)
+
+    async def previews(self, request: web.Request) -> web.StreamResponse:
+        _check_parameters(request)
+        with self._batches:
+            texts = await _read_texts(request)
+            async with aclosing(self._client.preview_many(texts)) as records:
+                return await self._stream(request, records)
+
+    async def _stream(self, request: web.Request, records: AsyncIterator[Preview]) -> web.StreamResponse:
+        record = await anext(records, None)  # Until the first record, a failure can still be a 503.
+        response = web.StreamResponse(headers={"Content-Type": JSON_LINES, "X-Accel-Buffering": "no", **_PRIVATE})
+        await response.prepare(request)
+        try:
+            while record:
+                self.metrics.count_record(record)
+                async with asyncio.timeout(limits.CLIENT_SECONDS):
+                    await response.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+                record = await anext(records, None)
+        except Exception as error:
+            if not isinstance(error, TimeoutError | ConnectionError):
+                logger.error("A batch was cut short: %s", error, exc_info=not isinstance(error, RunError))
+            if request.transport:  # Without its last chunk, no client takes the answer for a whole one.
+                request.transport.abort()
+        return response
+
+    async def file(self, request: web.Request) -> web.Response:
+        path = request.match_info["path"]
+        if self._images is None:
+            raise web.HTTPNotFound(text="The service keeps no files: it was started without IMAGES_STORE.")
+        with self._files:
+            data = await self._images.read(path)
+        if data is None:
+            raise web.HTTPNotFound(text="There is no such file.")
+        return web.Response(body=data, content_type=content_type_of(path), headers=_FILE_HEADERS)
+
+    async def health(self, request: web.Request) -> web.Response:
+        return json_response({"status": "ok"})
+
+    async def figures(self, request: web.Request) -> web.Response:
+        return web.Response(body=self.metrics.text(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4, **_PRIVATE})
+
+    async def description(self, request: web.Request) -> web.Response:
+        return json_response(self._description)
+
+    async def page(self, request: web.Request) -> web.Response:
+        headers = {"Content-Security-Policy": "frame-ancestors 'none'", **_PRIVATE}  # The rest is in the page.
+        return web.Response(text=self._page, content_type="text/html", headers=headers)
+
+
+def json_response(value: object, status: int = 200, content_type: str = JSON) -> web.Response:
+    return web.Response(body=orjson.dumps(value), status=status, content_type=content_type, headers=_PRIVATE)
+
+
+def _check_parameters(request: web.Request, *known: str) -> None:
+    """A stray one is most often the rest of a link whose & was not encoded, and half a link is another page."""
+    for name in request.query:
+        if name not in known:
+            hint = " Percent-encode the link, with any & in it." if known else ""
+            takes = ", ".join(known) or "none"
+            raise web.HTTPBadRequest(text=f"Unknown parameter {shorten(name, 50)!r}; this takes {takes}.{hint}")
+        if len(request.query.getall(name)) > 1:
+            raise web.HTTPBadRequest(text=f"The parameter {name} is given twice.")
+
+
+def _check_arguments(arguments: dict[str, str]) -> None:
+    """Apart from the call, so that no fault of ours is taken for the caller's."""
+    try:
+        Options.parse(arguments)
+    except UsageError as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
+
+
+async def _read_texts(request: web.Request) -> list[str]:
+    try:
+        async with asyncio.timeout(limits.CLIENT_SECONDS):
+            texts = orjson.loads(await request.read())
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text=f"The body did not come within {limits.CLIENT_SECONDS} seconds.") from None
+    except (orjson.JSONDecodeError, web.RequestPayloadError):
+        texts = None
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise web.HTTPBadRequest(text='The body must be a JSON array of texts, such as ["https://example.org/"].')
+    if len(texts) > limits.MAX_BATCH_TEXTS:
+        message = f"A batch may hold {limits.MAX_BATCH_TEXTS:,} texts, not {len(texts):,}."
+        raise web.HTTPRequestEntityTooLarge(limits.MAX_BATCH_TEXTS, len(texts), text=message)
+    return texts

@@ -18,9 +18,8 @@ from previewbot.store.digests import url_digest
 from previewbot.store.freshness import Condition, Row, Scope, has_fields_of, is_whole
 from previewbot.store.losses import is_suspect
 from previewbot.store.results import Result, StoredPreview, trim
-from previewbot.store.rows import record_from, row_for_result, row_from_twin, stored_preview
+from previewbot.store.rows import is_shareable, record_from, row_for_result, row_from_twin, stored_preview, twin_digest
 from previewbot.store.tables import PREVIEWS, Tables
-from previewbot.store.twins import is_shareable, twin_digest
 
 _Query = sa.Select[*tuple[Any, ...]]
 

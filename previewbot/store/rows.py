@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from previewbot.items import SCHEMA_VERSION, Preview, timestamp
-from previewbot.sharing import clean_url
+from previewbot.sharing import clean_url, fetch_key, final_url_for, may_need_its_tracking
 from previewbot.store.copies import has_same_files, keep_copies, trim_copies
 from previewbot.store.digests import url_digest
 from previewbot.store.freshness import Row, Scope, back_off, image_due_at, is_whole
 from previewbot.store.losses import Doubt, doubt_about
 from previewbot.store.results import Result, StoredPreview, reconcile, trim, untrim
 from previewbot.store.tables import PLAIN
-from previewbot.store.twins import record_for, twin_digest
+from previewbot.urls import parse_url
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _VALIDATOR = re.compile(r"[ -~]{1,1024}")
@@ -115,3 +115,19 @@ def _storable(text: str) -> str:
 
 def _validator(header: str | None) -> str | None:
     return header if header and _VALIDATOR.fullmatch(header) else None
+
+
+def twin_digest(url: str) -> bytes | None:
+    """Twins are rows whose links have the same cleaned address and the same credentials."""
+    key = fetch_key(url)
+    return url_digest(key) if key else None
+
+
+def record_for(url: str, twin: Preview) -> Preview:
+    """The twin's record as that of the link `url`."""
+    final_url = final_url_for(parse_url(url), parse_url(twin.url), twin.final_url)
+    return replace(twin, url=url, final_url=final_url, clean_url=clean_url(final_url or url))
+
+
+def is_shareable(twin: Preview) -> bool:
+    return twin.status == "ok" or not may_need_its_tracking(twin.http_status, looped=twin.status == "redirect_error")

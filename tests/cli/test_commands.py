@@ -19,9 +19,9 @@ from scrapy.settings import Settings
 import previewbot
 from previewbot.cli.base import ScheduledCommand
 from previewbot.cli.commands.get import links_of
-from previewbot.cli.overview import COMMANDS
+from previewbot.cli.main import COMMANDS
 from previewbot.config import Config, near_miss
-from previewbot.crawl.scrapy_settings import add_defaults, protect_the_run
+from previewbot.crawl.running import add_defaults, protect_the_run
 from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError, UsageError
 from previewbot.options import Options

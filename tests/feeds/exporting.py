@@ -11,7 +11,7 @@ from scrapy.settings import Settings
 from scrapy.signalmanager import SignalManager
 from scrapy.statscollectors import MemoryStatsCollector
 
-from previewbot.crawl.scrapy_settings import add_defaults
+from previewbot.crawl.running import add_defaults
 from previewbot.feeds.export import CheckedFeedExporter
 from previewbot.items import Preview
 

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.settings import Settings
 
-from previewbot.crawl.bucket_input import open_input
 from previewbot.errors import RunError, UsageError
+from previewbot.feeds.bucket import open_input
 from previewbot.items import Link
 from previewbot.links import Skipped, all_links, first_link, open_links, text_links
 from tests.links.files import parquet, workbook

@@ -21,7 +21,7 @@ class Command(PlainCommand):
         super().add_options(parser)
 
     def execute(self, args: list[str], opts: Namespace) -> None:
-        from previewbot.service.process import serve
+        from previewbot.service.server import serve
 
         if args:
             raise OptionError("serve takes only options; links come in its requests", print_help=False)

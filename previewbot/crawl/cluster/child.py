@@ -18,7 +18,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
 from previewbot import config
-from previewbot.crawl.cluster.messages import Order, Record, ShardReport, id_of, unpack_links
+from previewbot.crawl.cluster.shards import Order, Record, ShardReport, id_of, unpack_links
 from previewbot.crawl.running import Launch, run_spider
 from previewbot.crawl.tally import Outcome
 from previewbot.errors import RunError

@@ -7,8 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
-from previewbot.crawl.cluster.messages import Order, ShardReport
-from previewbot.crawl.cluster.task import crawl_shard
+from previewbot.crawl.cluster.shards import Order, ShardReport, crawl_shard
 from previewbot.errors import RunError, UsageError
 
 _PARCELS_PER_LANE = 8  # When the feed is slower than the crawls, they wait.

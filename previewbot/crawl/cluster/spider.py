@@ -11,7 +11,8 @@ from typing import Any
 import orjson
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from previewbot.crawl.cluster.messages import (
+from previewbot.crawl.cluster.runners import Cluster, Local, Runner
+from previewbot.crawl.cluster.shards import (
     LinkId,
     Order,
     Record,
@@ -21,7 +22,6 @@ from previewbot.crawl.cluster.messages import (
     unpack_links,
     unpack_records,
 )
-from previewbot.crawl.cluster.runners import Cluster, Local, Runner
 from previewbot.crawl.handoff import Ticket
 from previewbot.crawl.running import Launch
 from previewbot.crawl.spider import LinkSpider
