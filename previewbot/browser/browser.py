@@ -55,8 +55,9 @@ class Browser:
             cause = "The browser died while it ran the page's scripts."
             return None, Failure(FetchError("needs_js", cause, reason=Reason.BROWSER_DIED, transient=True))
 
-        async with Claim([self._tabs], Rank.of(budget, asset=True)):
-            return await retrying(attempt, budget)
+        with self._client.scheduler.holding_page(len(response.content)):
+            async with Claim([self._tabs], Rank.of(budget, asset=True)):
+                return await retrying(attempt, budget)
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._sessions))

@@ -85,7 +85,8 @@ class Engine:
             tools.store.watch(tools.images)
 
     async def close(self) -> None:
-        await self.storing.finish()
+        if not await self.storing.finish():
+            self.tools.report(RunError("The store did not answer, so the last results were not saved."))
         await self.tools.workers.close()
         await self.tools.browser.close()
         await self.client.close()
@@ -97,30 +98,21 @@ class Engine:
 
         A link's failure is its record. In a bulk run it may raise Postponed, and is then called again later.
         """
-        scheduler, page_bytes = self.client.scheduler, 0
         with watching_for_suspension():
+            if not visit.reading:
+                await _read(tools, visit)
+            if visit.page and tools.queues and tools.options.wants("image", "images"):
+                tools.queues.enter_picture_host(visit, visit.page)
+            if visit.key and visit.url and visit.reading and visit.record.status not in ("pending", "internal_error"):
+                visit.shared = share(visit.url, visit.reading)
             try:
-                if not visit.reading:
-                    await _read(tools, visit)
-                if visit.page:
-                    if tools.queues and tools.options.wants("image", "images"):
-                        tools.queues.enter_picture_host(visit, visit.page)
-                    page_bytes = len(visit.page.body.raw)
-                    scheduler.page_bytes += page_bytes
-                if visit.key and visit.url and visit.reading and visit.record.status not in _NO_RESULT:
-                    visit.shared = share(visit.url, visit.reading)
-                await finish(tools, visit)
+                with self.client.scheduler.holding_page(len(visit.page.body.raw) if visit.page else 0):
+                    await finish(tools, visit)
             finally:
+                visit.page = None
                 for task in visit.started_early.values():
                     if not task.cancel() and not task.cancelled():
                         task.exception()  # The link has ended without it, so it is not for asyncio to report.
-                visit.page = None
-                if page_bytes:
-                    scheduler.page_bytes -= page_bytes
-                    scheduler.wake()
-
-
-_NO_RESULT = ("pending", "internal_error")
 
 
 async def _read(tools: Tools, visit: Visit) -> None:

@@ -50,8 +50,9 @@ class StoreAccess:
     def hurry(self) -> None:
         self._saves.hurry()
 
-    async def finish(self) -> None:
-        await self._saves.finish()
+    async def finish(self) -> bool:
+        """False if the last saves did not end in time."""
+        return await self._saves.finish()
 
 
 class _Entry(NamedTuple, Generic[Item, T]):
@@ -83,10 +84,11 @@ class Batcher(Generic[Item, T]):
         if self._waiting:
             self._gathered.set()
 
-    async def finish(self) -> None:
+    async def finish(self) -> bool:
         if self._task:
             self.hurry()
-            await asyncio.shield(self._task)
+            await asyncio.wait([self._task], timeout=CALL_PATIENCE)
+        return not self._task
 
     async def _drain(self) -> None:
         while self._waiting:

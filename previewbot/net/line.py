@@ -34,7 +34,7 @@ class LargeBodies(Limit):
 
     __slots__ = ("_decoding",)
 
-    def __init__(self, size: int, decoding: Callable[[], int]) -> None:
+    def __init__(self, size: float, decoding: Callable[[], int]) -> None:
         super().__init__(size)
         self._decoding = decoding
 

@@ -1,6 +1,7 @@
 """robots.txt, by RFC 9309, and its Crawl-delay."""
 
 import re
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple, Self
 from urllib.parse import unquote_to_bytes
@@ -24,7 +25,7 @@ class RobotsRules(NamedTuple):
     """Kept compressed. Parsed, a large file would take ten megabytes, and a few dozen sites would fill the cache."""
 
     lines: bytes = b""
-    words: bytes = b""  # For each line, a word without which no URL can match it.
+    words: bytes = b""  # For each line, its last word. Long lists of rules differ at their ends.
     crawl_delay: float = 0
 
     @classmethod
@@ -35,7 +36,7 @@ class RobotsRules(NamedTuple):
         if not rules:
             return cls(crawl_delay=delay)
         lines = b"\n".join(line for line, _ in rules)
-        words = b"\n".join(_rarest_word(pattern) for _, pattern in rules)
+        words = b"\n".join(b"".join(_words_of(pattern)[-1:]) for _, pattern in rules)
         return cls(zlib.compress(lines, 2), zlib.compress(words, 2), delay)
 
     @property
@@ -50,14 +51,19 @@ class RobotsRules(NamedTuple):
         could_match = [word in target for word in zlib.decompress(self.words).split(b"\n")]
         if not any(could_match):
             return True
-        lines = b"\n".join([b"User-agent: *", *compress(zlib.decompress(self.lines).split(b"\n"), could_match)])
-        return bool(Protego.parse(lines.decode(errors="replace")).can_fetch(url.origin + url.path + url.query, "*"))
+        lines = compress(zlib.decompress(self.lines).split(b"\n"), could_match)
+        rules = tuple(line for line in lines if all(word in target for word in _words_of(line.partition(b":")[2])))
+        return bool(_parser(rules).can_fetch(url.origin + url.path + url.query, "*"))
 
 
-def _rarest_word(pattern: bytes) -> bytes:
-    """Long lists of rules differ at their ends. Protego takes an index page for its folder too."""
-    words = [word for word in _WORD.findall(pattern) if word and not word.startswith(b"index.htm")]
-    return max(words[-2:], key=len, default=b"")
+def _words_of(pattern: bytes) -> list[bytes]:
+    """No URL without all of these can match it. Protego takes an index page for its folder too."""
+    return [word for word in _WORD.findall(pattern) if word and not word.startswith(b"index.htm")]
+
+
+@lru_cache(4)
+def _parser(rules: tuple[bytes, ...]) -> Protego:
+    return Protego.parse(b"\n".join([b"User-agent: *", *rules]).decode(errors="replace"))
 
 
 def own_rules(body: bytes, agent: str) -> bytes:

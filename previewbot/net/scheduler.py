@@ -45,12 +45,12 @@ class Scheduler:
         self._idle: TLRUCache[str, Host] = TLRUCache(_MOST_REMEMBERED, lambda _, host, __: host.remembered_until, now)
         self._sites: dict[str, Site] = {}  # Only those that have refused something lately.
         self._awaiting_room: set[asyncio.Event] = set()
-        self._bodies = LargeBodies(config.max_active_bytes // 2, lambda: decoders.held_bytes if decoders else 0)
+        self._bodies = LargeBodies(config.max_active_bytes / 2, lambda: decoders.held_bytes if decoders else 0)
         self._new_pages = {
             Rank.CALL_PAGE: Gauge(lambda: self._is_behind(config.max_active_bytes)),
             Rank.BULK_PAGE: Gauge(lambda: self._is_behind(config.max_active_bytes * _BULK_SHARE)),
         }
-        self.page_bytes = 0  # Of the pages whose links are not finished.
+        self._page_bytes = 0  # Of the pages whose links are not finished.
         self.lookups = Limit(FIRST_LOOKUPS)
         self.line = Line(config, self._bodies, self.wake)
 
@@ -69,6 +69,15 @@ class Scheduler:
         if self._awaiting_room and self._room():
             while self._awaiting_room:
                 self._awaiting_room.pop().set()
+
+    @contextmanager
+    def holding_page(self, size: int) -> Iterator[None]:
+        self._page_bytes += size
+        try:
+            yield
+        finally:
+            self._page_bytes -= size
+            self.wake()
 
     @contextmanager
     def host(self, name: str) -> Iterator[Host]:
@@ -163,7 +172,7 @@ class Scheduler:
         return math.inf if wait is None else max(wait, self._config.timeout)
 
     def _is_behind(self, most_bytes: float) -> bool:
-        return self.page_bytes > most_bytes or bool(self._decoders and self._decoders.behind)
+        return self._page_bytes > most_bytes or bool(self._decoders and self._decoders.behind)
 
     def _new_site(self, host: str) -> Site:
         if len(self._sites) % 64 == 0:

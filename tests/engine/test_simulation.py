@@ -143,7 +143,7 @@ def check_that_nothing_is_held(world, calls):
     assert asyncio.all_tasks() == {asyncio.current_task()}
     assert not scheduler._busy
     assert not calls._fetches
-    assert scheduler.page_bytes == 0
+    assert scheduler._page_bytes == 0
     for limit in (scheduler.line.slots, scheduler.line.sockets, scheduler.lookups, scheduler._bodies):
         assert limit.used == 0
         assert limit.first is None

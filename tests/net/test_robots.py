@@ -45,7 +45,7 @@ def test_picking_the_rules_that_could_match_changes_no_verdict(rules, path):
 
 
 def test_large_files_are_asked_for_once(fake):
-    fake.routes["/robots.txt"] = robots("".join(f"Disallow: /item/{number * 7919}$\n" for number in range(18_000)))
-    links = [f"http://site{number % 30}.test/item/{number // 30 * 7919 + number % 2}" for number in range(120)]
+    fake.routes["/robots.txt"] = robots("".join(f"Disallow: /item/{number * 7}$\n" for number in range(18_000)))
+    links = [f"http://site{number % 30}.test/item/{number // 30 * 7 + number % 2}" for number in range(120)]
     assert outcomes(fake.crawl(links, {"PREVIEW_READ_AHEAD": 10})) == {"ok": 60, "robots_denied": 60}
     assert len(fake.asked("/robots.txt")) == 30
