@@ -35,6 +35,10 @@ _ALWAYS = {
     pycurl.PIPEWAIT: 1,  # Share an HTTP/2 connection that is still being opened.
     pycurl.DNS_CACHE_TIMEOUT: 2,  # The addresses come with each request; libcurl scans all that it keeps.
     pycurl.MAXAGE_CONN: 30,
+    # Now and then libcurl leaves an HTTP/2 answer unread that came with its neighbours', until one of that transfer's
+    # timers fires. A speed check, with a limit that is never reached, gives it one each second.
+    pycurl.LOW_SPEED_LIMIT: 1,
+    pycurl.LOW_SPEED_TIME: 60_000,
 }
 
 Problem = tuple[int, str]  # libcurl's error code and text.

@@ -9,12 +9,16 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import closing, contextmanager
 
+import pycurl
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from PIL import Image
 
+import previewbot
+from previewbot.net import curl
 from tests.web import ALLOWED, Reply, distinct, free_port, is_listening, picture
 
 PAGE = "<title>A page</title>"
@@ -239,3 +243,14 @@ def test_large_pictures_that_find_no_room_are_asked_for_again(web, previews):
     records = previews(links, {"RESPONSE_MAX_ACTIVE_SIZE": 10**6}, fields="image")
     assert [bool(record["image"]["color"]) for record in records] == [True] * 8
     assert 8 < len(web.asked("/a.png")) <= 16
+
+
+@pytest.mark.slow
+def test_libcurl_looks_at_a_silent_transfer_every_second(web, monkeypatch):
+    looks = []
+    watched = {pycurl.NOPROGRESS: 0, pycurl.XFERINFOFUNCTION: lambda *_: looks.append(time.monotonic())}
+    monkeypatch.setattr(curl, "_ALWAYS", curl._ALWAYS | watched)
+    with previewbot.Client(settings=web.settings | NO_ROBOTS, **TAGS) as client:
+        client.preview(web.add("/page", Reply(PAGE, delay=4)))
+    (asked,) = web.asked("/page")
+    assert any(asked.start + 0.5 < moment < asked.end - 0.5 for moment in looks)
