@@ -55,7 +55,8 @@ def parse_arguments(arguments: Mapping[str, Any]) -> tuple[Config, Options]:
         for name in _CRAWL_SETTINGS:
             if name in given and settings[name] and settings[name] not in ("0", "False", "false"):
                 raise ValueError(f"{name} works only in a crawl, which Scrapy runs.")
-        return Config.from_settings(settings), Options.parse(texts)
+        config, options = Config.from_settings(settings), Options.parse(texts)
+    return config, replace(options, wait=config.default_wait) if options.wait is None else options
 
 
 def override(options: Options, arguments: Mapping[str, Any]) -> Options:

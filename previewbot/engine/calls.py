@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from cachetools import LRUCache
 
@@ -51,8 +51,6 @@ class Calls:
         self.unattended = 0  # Fetches that go on for the store's sake, after their callers have left.
 
     async def preview(self, link: Link, options: Options) -> Preview:
-        if options.wait is None:
-            options = replace(options, wait=self._config.default_wait)
         assert options.wait is not None
         call = _Call(link, options)
         task = self._spawn(self._answer(call))
