@@ -154,13 +154,13 @@ class HostQueue(Queue):
             self._leads += [(place.position, direction) for direction in place.directions]
 
     def take(self, backlog: Backlog[Visit]) -> Visit | None:
-        if self._is_hopeless() and not self.asking and self._last_error:  # No probe is still out.
+        if self._should_give_up() and not self.asking and self._last_error:  # No probe is still out.
             cause = f"It was not asked for, because the pages of {self.name} keep failing. {self._last_error.cause}"
             self._leaving_out = self.size, left_out(cause)
             self._failures = self._fruitless_probes = 0
         if self.used < self.slots and (surplus := self._take_surplus(backlog)):
             return self.give_place(*surplus)
-        if not self.has_slot or self._is_hopeless():
+        if not self.has_slot or self._should_give_up():
             return None
         while self._leads:
             beyond, direction = self._leads.pop()
@@ -196,7 +196,7 @@ class HostQueue(Queue):
             return error.status in ("rate_limited", "pending")
         return error.transient and not error.of_origin
 
-    def _is_hopeless(self) -> bool:
+    def _should_give_up(self) -> bool:
         if self._fruitless_probes < _PROBES or self._leads or not (self._failures and self._last_error):
             return False
         error = self._last_error

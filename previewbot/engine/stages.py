@@ -21,7 +21,7 @@ Stage = Callable[[Tools, Visit, FetchedPage, Preview], Coroutine[Any, Any, Facts
 
 class StageKeys(NamedTuple):
     wanted_for: tuple[str, ...]
-    at_stake: tuple[str, ...]  # What a passing fault in it can make worse. A theme colour may come from a picture.
+    affected: tuple[str, ...]  # What a passing fault in it can make worse. A theme colour may come from a picture.
 
 
 STAGES: dict[Stage, StageKeys] = {
@@ -73,8 +73,8 @@ async def run_stage(stage: Stage, tools: Tools, visit: Visit, item: Any) -> None
     else:
         return
     if facts.values.get("partial"):
-        earlier = visit.at_stake if record_in(item, visit.record).partial else frozenset()
-        visit.at_stake = earlier.union(STAGES[stage].at_stake)
+        earlier = visit.affected if record_in(item, visit.record).partial else frozenset()
+        visit.affected = earlier.union(STAGES[stage].affected)
     facts.add_to(item)
 
 
@@ -95,7 +95,7 @@ def apply_store(tools: Tools, visit: Visit, item: Any, pipelines: tuple[str, ...
     fresh = reading.provenance is Provenance.STORED
     fetched = record if fresh else deepcopy(record)  # Later pipelines may change it.
     if not fresh:
-        overwrite(item, reconcile(record, visit.stored, tools.options, visit.at_stake))
+        overwrite(item, reconcile(record, visit.stored, tools.options, visit.affected))
     if not reading.unconfirmed and fetched.status != "pending":
         visit.result = Result(
             visit.link,
@@ -106,7 +106,7 @@ def apply_store(tools: Tools, visit: Visit, item: Any, pipelines: tuple[str, ...
             pipelines=pipelines,
             shareable=reading.shareable,
             recalled=visit.stored,
-            at_stake=visit.at_stake,
+            affected=visit.affected,
         )
 
 

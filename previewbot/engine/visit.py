@@ -160,7 +160,7 @@ class Visit:
     page: FetchedPage | None = None
     failed_assets: dict[str, FetchError] = field(default_factory=dict)  # So that no stage waits for one again.
     started_early: dict[str, asyncio.Task[Facts]] = field(default_factory=dict)  # By stage.
-    at_stake: frozenset[str] = CONTENT_KEYS  # If it is partial: the keys that its faults may have made worse.
+    affected: frozenset[str] = CONTENT_KEYS  # If it is partial: the keys that its faults may have made worse.
     shared: SharedResult | None = None  # For its own duplicates.
     result: Result | None = None  # What the store is to keep.
 

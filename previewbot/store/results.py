@@ -39,15 +39,15 @@ class Result(NamedTuple):
     pipelines: tuple[str, ...] = ()  # The user's, whose changes the record holds.
     shareable: bool = True  # False if only the uncleaned address worked. It then answers no other link.
     recalled: StoredPreview | None = None  # What `recall` gave before the fetch.
-    at_stake: frozenset[str] = CONTENT_KEYS  # As for `reconcile`.
+    affected: frozenset[str] = CONTENT_KEYS  # As for `reconcile`.
 
 
 def reconcile(
-    fetched: Preview, stored: StoredPreview | None, options: Options, at_stake: frozenset[str] = CONTENT_KEYS
+    fetched: Preview, stored: StoredPreview | None, options: Options, affected: frozenset[str] = CONTENT_KEYS
 ) -> Preview:
     """The record to export and to store for a link that was fetched. No argument is changed.
 
-    `at_stake` holds the keys that the faults of a partial fetch may have made worse.
+    `affected` holds the keys that the faults of a partial fetch may have made worse.
     """
     record = _editable(fetched)
     is_pending = fetched.status == "pending"  # Nothing was observed, so nothing has changed.
@@ -62,7 +62,7 @@ def reconcile(
     else:
         _keep_what_a_browser_found(record, old, options)
         if fetched.partial and old.last_ok_at:
-            _copy_keys(keys_to_keep(fetched, old, options, at_stake), old, record)
+            _copy_keys(keys_to_keep(fetched, old, options, affected), old, record)
     if is_pending or all(getattr(record, key) == getattr(old, key) for key in ("status", *options.fields)):
         record.changed_at = old.changed_at
     return record

@@ -50,9 +50,9 @@ def row_for_result(url: str, result: Result, old: Row | None, scope: Scope, open
     stored = stored_preview(old, scope, opened_at) if old else None
     if stored and result.recalled and result.recalled.doubt is None:
         # Any doubt was raised while this fetch was under way, so this is no second opinion.
-        record = reconcile(result.record, stored._replace(doubt=None), scope.options, result.at_stake)
+        record = reconcile(result.record, stored._replace(doubt=None), scope.options, result.affected)
     else:
-        record = reconcile(result.record, stored, scope.options, result.at_stake)
+        record = reconcile(result.record, stored, scope.options, result.affected)
     if old:
         untrim(record, old["record"], scope.options)
         # Format 1 had another rule for colours.

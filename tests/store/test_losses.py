@@ -133,7 +133,7 @@ ICON_FAULTS = {
 def test_a_change_that_the_fault_cannot_explain_arrives(stored, new, key, winner):
     old = StoredPreview(record(GOOD | stored), False, None, None)
     got = reconcile(
-        record(GOOD | new | {"partial": True}, DAY), old, Options(), frozenset(STAGES[choose_favicon].at_stake)
+        record(GOOD | new | {"partial": True}, DAY), old, Options(), frozenset(STAGES[choose_favicon].affected)
     )
     assert getattr(got, key) == getattr(record(GOOD | (new if winner == "new" else stored)), key)
 

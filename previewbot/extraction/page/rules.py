@@ -11,7 +11,7 @@ Rule = Callable[[Page], Iterable[Any]]
 Rules = Mapping[str, Rule]
 Graders = Mapping[str, Callable[[T, Page], float]]
 
-HOPELESS = 1e-4  # A candidate whose score falls below this is not graded further.
+LEAST_SCORE = 1e-4  # A candidate whose score falls below this is not graded further.
 
 
 def meta(*keys: str) -> Rule:
@@ -67,7 +67,7 @@ def ranked(page: Page, table: str, graders: Graders[T], candidates: Iterable[T])
         score = 1.0
         for grade, weight in weighted:
             score *= max(grade(candidate, page), 0) ** weight
-            if score < HOPELESS:
+            if score < LEAST_SCORE:
                 break
         else:
             scored.append((score, candidate))
