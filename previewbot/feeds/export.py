@@ -30,7 +30,7 @@ from previewbot.text import redact
 logger = logging.getLogger(__name__)
 
 
-class Batch:
+class FeedBatch:
     """The `slot` of the feed_slot_closed signal, so its attributes are named as those of Scrapy's FeedSlot."""
 
     def __init__(self, crawler: Crawler, uri: str, batch_id: int, feed_options: dict[str, Any]) -> None:
@@ -133,7 +133,7 @@ class Feed:
         self.first = self._new_batch(1)  # Its lock lasts for the whole run, and so stands for the whole feed.
         self._batch = self.first
         self._storing: set[asyncio.Task[None]] = set()
-        self._staged: list[Batch] = []
+        self._staged: list[FeedBatch] = []
         self._stopped = False  # Nothing is written after a record that could not be.
         self._incomplete = False  # It lacks a record or a batch.
 
@@ -187,7 +187,7 @@ class Feed:
             self._storing.add(task)
             task.add_done_callback(self._storing.discard)
 
-    async def _store(self, batch: Batch) -> None:
+    async def _store(self, batch: FeedBatch) -> None:
         try:
             await batch.store()
         except Exception as error:
@@ -226,7 +226,7 @@ class Feed:
             self._spider.tally.feeds.setdefault(self._template, []).append(str(batch.checked.unfinished))
             await self._report(batch, stored=False)
 
-    async def _report(self, batch: Batch, *, stored: bool) -> None:
+    async def _report(self, batch: FeedBatch, *, stored: bool) -> None:
         stats: Any = self._crawler.stats
         storage = type(batch.storage).__name__
         stats.inc_value(f"feedexport/item_count/{storage}", batch.itemcount)
@@ -241,14 +241,14 @@ class Feed:
         self._incomplete = True
         self._spider.abort(_as_run_error(self._batch, error))
 
-    def _fail(self, batch: Batch, error: Exception) -> None:
+    def _fail(self, batch: FeedBatch, error: Exception) -> None:
         self._incomplete = True
         failure = _as_run_error(batch, error)
         if batch is not self._batch and not batch.checked.staged:
             logger.error("%s", failure)  # The summary may be hours away, and lists only the first few.
         self._spider.tally.add_error(failure)
 
-    def _new_batch(self, batch_id: int) -> Batch:
+    def _new_batch(self, batch_id: int) -> FeedBatch:
         now = datetime.now(UTC)
         values = dict(inspect.getmembers(self._spider))
         values["time"] = now.replace(microsecond=0).isoformat().replace(":", "-")
@@ -261,10 +261,10 @@ class Feed:
         except (KeyError, TypeError) as error:
             message = f"The feed name {self._template} has a placeholder that cannot be filled: {error}."
             raise UsageError(message) from None
-        return Batch(self._crawler, uri, batch_id, self._options)
+        return FeedBatch(self._crawler, uri, batch_id, self._options)
 
 
-def _as_run_error(batch: Batch, error: Exception) -> RunError:
+def _as_run_error(batch: FeedBatch, error: Exception) -> RunError:
     if isinstance(error, RunError):
         return error
     if not isinstance(error, OSError):
@@ -324,7 +324,7 @@ def _checked_feed(crawler: Crawler, template: str, given: dict[str, Any]) -> Fee
     return feed
 
 
-def _refuse_input(batch: Batch, urls: str | Sequence[str] | None) -> None:
+def _refuse_input(batch: FeedBatch, urls: str | Sequence[str] | None) -> None:
     written = [batch.storage.path, batch.storage.unfinished] if isinstance(batch.storage, FileStorage) else []
     for source in [urls] if isinstance(urls, str) else urls or ():
         same_object = _without_credentials(source) == _without_credentials(batch.uri)
