@@ -9,6 +9,7 @@ import pickle
 import resource
 import signal
 import socket
+import sys
 import traceback
 from contextlib import suppress
 
@@ -48,6 +49,13 @@ def _limit_memory() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def _silence_native_code() -> None:
+    """Decoders print their own last words, which a stranger's file can provoke. Python keeps its standard error."""
+    if sys.stderr:  # A daemon may have none.
+        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def main() -> None:
     _limit_memory()
     os.nice(3)  # Our work comes from the crawl, so it should not have to wait for a core.
@@ -55,6 +63,7 @@ def main() -> None:
     with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     preload_extruct()
+    _silence_native_code()
     gc.freeze()
     gc.set_threshold(20_000)
     try:

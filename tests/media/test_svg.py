@@ -180,12 +180,13 @@ MASK = '<mask id="{this}"><rect width="9" height="9" fill="#fff" mask="url({next
 COSTLY = {
     "a chain of masks": chain(MASK, 5000) + '<g mask="url(#n0)"><circle r="9"/></g>',
     "doubling": chain('<g id="{this}"><use href="{next}"/><use href="{next}"/></g>', 40),
+    "dashes": '<path d="M0 0 9 9" stroke="red" stroke-dasharray=".00002" stroke-linecap="round"/>' * 500,
 }
 
 
-@pytest.mark.parametrize("shapes", COSTLY.values(), ids=COSTLY)
-def test_an_svg_that_resvg_refuses_or_dies_of_loses_only_its_colour(shapes, web, previews, capfd):
-    link = web.add("/a.svg", Reply(drawing(TEAL + shapes), type="image/svg+xml"))
+@pytest.mark.parametrize("name", ["a chain of masks", "doubling", pytest.param("dashes", marks=pytest.mark.slow)])
+def test_an_svg_that_resvg_refuses_or_dies_of_loses_only_its_colour(name, web, previews, capfd):
+    link = web.add("/a.svg", Reply(drawing(TEAL + COSTLY[name]), type="image/svg+xml"))
     (record,) = previews([link], fields="image")
     assert record["image"]["width"] == 10
     assert record["image"]["color"] is None

@@ -1,4 +1,6 @@
 import contextlib
+import logging
+import os
 import pickle
 import resource
 import socket
@@ -53,3 +55,10 @@ def test_a_picture_that_does_not_fit_an_inherited_limit_is_still_measured():
         for name, options in {"webp": {"method": 0}, "jpeg": {"progressive": True}, "png": {}}.items():
             assert call(in_worker, saved(image, name, **options)) == (name, 3000, 3000, None, False, ())
         assert call(in_worker, picture(64, 64, "#c03028", "png")).color == "#c03028"
+
+
+def test_python_in_a_worker_reaches_the_terminal_and_native_code_does_not(capfd):
+    with worker("unlimited") as call:
+        call(os.write, 2, b"allocation failed\n")
+        call(logging.warning, "from a rule")
+    assert capfd.readouterr().err == "WARNING:root:from a rule\n"
