@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
@@ -89,9 +89,15 @@ class Calls:
 
         task.add_done_callback(ended)
 
+    def _tools_for(self, engine: Engine, options: Options) -> Tools:
+        """Calls that differ only in their wait share a view of the store, and so its queries and commits."""
+        key = replace(options, wait=None)
+        view = self._views.get(key) or self._views.setdefault(key, engine.tools.under(options))
+        return view if view.options == options else replace(view, options=options)
+
     async def _answer(self, call: _Call) -> None:
         engine = await self._open_engine()
-        tools = self._views.get(call.options) or self._views.setdefault(call.options, engine.tools.under(call.options))
+        tools = self._tools_for(engine, call.options)
         stored = await engine.storing.recall(tools.store, call.link) if tools.store else None
         visit = call.visit = Visit.of(call.link, stored, self._config.max_url_length)
 

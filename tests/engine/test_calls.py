@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import pytest
 
+from previewbot.api.arguments import override
 from previewbot.engine.batch import Batch
 from previewbot.engine.stages import run_stages
 from previewbot.net.clock import now
 from previewbot.net.outages import OfflineCheck
-from tests.fake import HANG, PAGE, Answer, in_batches, outcomes, pages, robots
+from tests.fake import HANG, PAGE, Answer, in_batches, outcomes, pages, robots, single_calls
 
 
 def start_batch(fake, links):
@@ -91,3 +92,15 @@ def test_a_call_waits_for_its_hosts_pause_only_if_that_ends_in_time(fake, wait, 
     record, waited = fake.calls(script)
     assert record.status == status
     assert waited == pytest.approx(seconds, abs=0.5)
+
+
+def test_calls_with_different_waits_share_a_view_of_the_store_and_keep_their_own_wait(fake, tmp_path):
+    async def tools_for(*asked):
+        async with fake.engine(store=str(tmp_path / "store.db")) as engine:
+            calls = single_calls(engine).calls
+            return [calls._tools_for(engine, override(engine.tools.options, each)) for each in asked]
+
+    short, long, narrow = asyncio.run(tools_for({"wait": 3}, {"wait": 4}, {"wait": 4, "fields": "title"}))
+    assert short.store is long.store
+    assert narrow.store is not long.store
+    assert (short.options.wait, long.options.wait) == (3, 4)
