@@ -27,8 +27,10 @@ class Change(Enum):
 
 def change_of(record: Preview, stored: StoredPreview | None) -> Change | None:
     """None if this run did not move its `changed_at`, as in every run without a store."""
-    if stored is None or record.status == "pending":
-        return Change.NEW if record.changed_at and not stored else None
+    if stored is None:
+        return Change.NEW if record.changed_at else None
+    if record.status == "pending":
+        return None
     old = stored.record
     if record.status == old.status:
         return None if record.changed_at == old.changed_at else Change.OTHER

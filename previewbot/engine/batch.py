@@ -173,7 +173,8 @@ class Batch:
     async def _wait_for_change(self) -> None:
         seconds: float | None = None
         is_idle = not (self._running or self._to_fetch or self._to_finish)
-        if self._is_blocked():  # Nothing tells us when that ends.
+        is_blocked = self._is_blocked()
+        if is_blocked:  # Nothing tells us when that ends.
             seconds = _BLOCKED_SECONDS
         elif is_idle and self._queues.size_of(_FIRST_ANSWER):
             seconds = _IDLE_INPUT_SECONDS if self._wants_input() and not self._input_ended else 0
@@ -183,7 +184,7 @@ class Batch:
             async with asyncio.timeout(seconds):
                 await self._changed.wait()
         except TimeoutError:
-            if seconds != _BLOCKED_SECONDS:
+            if not is_blocked:
                 await self._conclude_silence()
 
     async def _preview(self, visit: Visit) -> None:

@@ -267,10 +267,10 @@ class HttpClient:
         self.scheduler.wake()
         await self._judge(error, request, started)
         if error.transient and error.network is Network.UP and not error.of_origin and error.reason not in _OUR_OWN:
-            (host.assets if request.optional else host.pages).record_failure(error)
+            host.breaker_for(request).record_failure(error)
 
     def _refusing_for(self, request: Request, host: Host) -> float:
-        breaker = host.assets if request.optional else host.pages
+        breaker = host.breaker_for(request)
         origin = self._origins.get(request.url.origin)
         is_restarting = origin and origin.has_served and breaker.failures >= FAILURES_TO_PAUSE
         return breaker.failing_for if is_restarting and self._config.retries else math.inf

@@ -11,6 +11,7 @@ from previewbot.config import Config
 from previewbot.net.clock import now
 from previewbot.net.failures import FetchError, left_out
 from previewbot.net.limits import Claim, Limit
+from previewbot.net.messages import Request
 
 logger = logging.getLogger(__name__)
 
@@ -110,9 +111,12 @@ class Host(Limit):
         breakers = max(self.pages.remembered_until, self.assets.remembered_until)
         return max(breakers, paced_until, self.paused_until, self.http1_until, self.crawl_delay.next_at)
 
+    def breaker_for(self, request: Request) -> Breaker:
+        return self.assets if request.optional else self.pages
+
     def take(self, claim: Claim) -> None:
         """DOWNLOAD_DELAY and AutoThrottle."""
-        self.used += 1
+        super().take(claim)
         if self._delay:
             self.next_at = now() + self._delay * (1 + random.uniform(-self._pace.jitter, self._pace.jitter))
 

@@ -150,7 +150,7 @@ class Claim:
     async def __aexit__(self, *_: object) -> None:
         self.release(*self.held)
 
-    def release(self, *limits: Limit | None) -> None:
+    def release(self, *limits: Limit) -> None:
         """Of these limits, those that it still holds."""
         freed = [limit for limit in self.held if limit in limits]
         self.held = [limit for limit in self.held if limit not in limits]

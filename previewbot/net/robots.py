@@ -16,9 +16,8 @@ _LINE = re.compile(rb"^[ \t]*+((user[- ]?agent|allow|disallow|crawl[- ]?delay)[ 
 _TOKEN = re.compile(rb"\*(?![^\s#])|[a-z_-]*")
 _DELAY = re.compile(rb"^crawl[- ]?delay[ \t]*:[ \t]*([0-9]{0,9}\.?[0-9]{1,9})", re.I | re.M)
 _RULE = re.compile(rb"^((?:dis)?allow[ \t]*:([^#\n]*))", re.I | re.M)
-_WORD = re.compile(
-    rb"%[0-9a-fA-F]{0,2}|([a-zA-Z0-9_.-]+)"
-)  # However a URL is escaped, these stand in it once it is unescaped.
+# However a URL is escaped, these stand in it once it is unescaped.
+_WORD = re.compile(rb"%[0-9a-fA-F]{0,2}|([a-zA-Z0-9_.-]+)")
 
 
 class RobotsRules(NamedTuple):

@@ -100,7 +100,7 @@ class Scheduler:
     def claim(self, host: Host, request: Request) -> Claim:
         """On all that the request needs. It raises a `pending` FetchError for a pause that is too long to wait."""
         rank = Rank.of(request.budget, asset=request.asset)
-        limits: list[Limit] = [host.assets if request.optional else host.pages, host]
+        limits: list[Limit] = [host.breaker_for(request), host]
         if request.crawl_delay:
             host.crawl_delay.seconds = request.crawl_delay
             limits.insert(0, host.crawl_delay)
@@ -120,7 +120,7 @@ class Scheduler:
     def record_answer(self, host: Host, response: Response, started: float) -> bool:
         """True if it is a refusal that our own crowding of its site may have caused."""
         host.adjust_pace(response.seconds, response.status)
-        breaker = host.assets if response.request.optional else host.pages
+        breaker = host.breaker_for(response.request)
         site = self.site_of(host.name)
         error = response.trouble(self._config.max_retry_after)
         if not (error and error.page):
