@@ -1,25 +1,20 @@
 """A bulk run's queues, one for each host. Only the head of each is in memory, so a slow host holds up no other."""
 
-import pickle
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, NoReturn, TypeVar
+from typing import NoReturn
 
 from previewbot.config import Config
+from previewbot.engine.backlog import Backlog
 from previewbot.engine.visit import FetchedPage, Place, Visit
 from previewbot.net.clock import now
 from previewbot.net.failures import FetchError, left_out
 from previewbot.net.hosts import patience_with
 from previewbot.net.retries import STOPPED_SECONDS
 from previewbot.net.scheduler import Scheduler
-from previewbot.scratch import Scratch
 from previewbot.urls import parse_url
 
-T = TypeVar("T")
-
 BROWSER = "the browser"
-_SCHEMA = "CREATE TABLE waiting (queue, position, entry); CREATE INDEX in_order ON waiting (queue, position); BEGIN;"
-_BYTES_OF_A_LINK = 4096  # A link that waits with its page counts as several, towards PREVIEW_READ_AHEAD.
 # Links in memory, for each request that their host takes at once.
 _ASKING, _UNFINISHED, _PICTURES = 2, 4, 16
 _SITE_REQUESTS = 128  # Stands for those of a host, where a whole site shares a queue.
@@ -30,35 +25,6 @@ _SLOW_SECONDS = 5
 
 class Postponed(Exception):
     """The link has been put in a queue, and goes on from there."""
-
-
-class Backlog(Generic[T]):
-    """Named lists on disk, each in the order of its entries' positions."""
-
-    def __init__(self) -> None:
-        self._file = Scratch("the links that are waiting", _SCHEMA)
-        self.weight = 0  # In links.
-
-    def add(self, name: str, position: int, entry: T) -> None:
-        packed = pickle.dumps(entry, pickle.HIGHEST_PROTOCOL)
-        with self._file.use() as file:
-            file.execute("INSERT INTO waiting VALUES (?, ?, ?)", (name, position, packed))
-        self.weight += 1 + len(packed) // _BYTES_OF_A_LINK
-
-    def take(self, name: str, *, beyond: int = -1, direction: int = 1, skip: int = 0) -> tuple[T, int] | None:
-        """The entry that is nearest to a position, upwards or downwards, with its own."""
-        order = "> ? ORDER BY position" if direction > 0 else "< ? ORDER BY position DESC"
-        query = f"SELECT rowid, position, entry FROM waiting WHERE queue = ? AND position {order} LIMIT 1 OFFSET ?"
-        with self._file.use() as file:
-            if not (found := file.execute(query, (name, beyond, skip)).fetchone()):
-                return None
-            row, position, packed = found
-            file.execute("DELETE FROM waiting WHERE rowid = ?", (row,))
-        self.weight -= 1 + len(packed) // _BYTES_OF_A_LINK
-        return pickle.loads(packed), position
-
-    def close(self) -> None:
-        self._file.close()
 
 
 class Queue:

@@ -2,11 +2,11 @@
 
 from previewbot.extraction.extraction import extract
 from previewbot.extraction.fields.icons import read_manifest
-from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.oembed import read_oembed
 from previewbot.extraction.page.parsing import as_utf8
 from previewbot.extraction.page.structured import preload_extruct
 from previewbot.extraction.results import Answer, Candidate, Extraction, Manifest, OEmbed, Verdict
+from previewbot.extraction.trackers import is_tracker
 from previewbot.extraction.tuning import Tuning
 from previewbot.extraction.verdicts.evidence import is_a_name
 

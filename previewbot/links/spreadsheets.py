@@ -11,9 +11,9 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from previewbot.errors import UsageError
-from previewbot.links.markup import Tag, read_tags
 from previewbot.links.source import Found, NoLinks, WantedColumns, refuse_bomb
 from previewbot.links.tables import MAX_COLUMNS, SAMPLE_ROWS, NumberedRow, TableLayout, find_header
+from previewbot.links.tags import Tag, read_tags
 
 _MAX_CELL_LENGTH = 32_767  # Excel's own limit.
 _FORMULA = re.compile(r'HYPERLINK\(\s*"((?:[^"]|"")+)"\s*[,;)]', re.I)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from previewbot.errors import UsageError
 from previewbot.items import Link
-from previewbot.links.markup import read_tags
+from previewbot.links.tags import read_tags
 from tests.links.test_formats import FORMATS
 from tests.links.test_source import PLACES
 

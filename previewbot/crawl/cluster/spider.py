@@ -26,7 +26,7 @@ from previewbot.crawl.handoff import Ticket
 from previewbot.crawl.running import Launch
 from previewbot.crawl.spider import LinkSpider
 from previewbot.crawl.tally import Outcome
-from previewbot.engine.queues import Backlog
+from previewbot.engine.backlog import Backlog
 from previewbot.engine.visit import new_record
 from previewbot.errors import RunError, UsageError
 from previewbot.feeds.bucket import in_background

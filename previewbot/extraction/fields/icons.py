@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.page.cleaning import MAX_URL, clean_url
 from previewbot.extraction.page.lazy import regex
 from previewbot.extraction.page.page import Page
 from previewbot.extraction.page.parsing import Element, json_object
 from previewbot.extraction.results import Candidate, Manifest
+from previewbot.extraction.trackers import is_tracker
 from previewbot.text import one_line
 from previewbot.urls import Url, parse_url
 

@@ -13,6 +13,7 @@ from previewbot.extraction.page.parsing import Element
 from previewbot.extraction.page.rules import Graders, Rules, link, oembed, ranked, rules_for
 from previewbot.extraction.page.vicinity import HEADER_AFTER, HEADER_BEFORE, REACH_AFTER
 from previewbot.extraction.results import Candidate
+from previewbot.extraction.trackers import is_tracker
 from previewbot.text import shorten
 from previewbot.urls import Url
 
@@ -39,24 +40,6 @@ _LAZY_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "dat
 _SOURCE_SET_ENTRY = regex(r"[\s,]*+(\S++)(?:(?<=,)|\s*+(?:([0-9]{1,5}(?:\.[0-9]+)?)[wx])?[^,]*+)")
 _CSS_BACKGROUND = regex(r"""(?i)background(?:-image)?\s*+:[^;]{0,300}?url\(\s*+["']?([^"')]++)""")
 _LISTED_ADDRESS = regex(r'"((?:https?:|\\?/)[^"]++)"|\[((?:https?:|/)[^\s,\]]++)')
-
-# Hosts whose pictures are advertisements or count visits. Nothing on them is offered for fetching.
-_HOSTS = frozenset(
-    """
-    2mdn.net 2o7.net ad-srv.net adform.net adition.com adnxs.com adroll.com adsafeprotected.com adsrvr.org adtech.de
-    advertising.com amazon-adsystem.com analytics.twitter.com analytics.yahoo.com awin1.com bat.bing.com
-    bidswitch.net casalemedia.com chartbeat.net clarity.ms counter.yadro.ru criteo.com criteo.net ct.pinterest.com
-    demdex.net doubleclick.net etracker.com etracker.de everesttech.net flagcounter.com gemius.pl
-    google-analytics.com googleadservices.com googlesyndication.com googletagmanager.com googletagservices.com
-    histats.com hm.baidu.com hotjar.com imrworldwide.com ioam.de ivwbox.de mc.yandex.com mc.yandex.ru mgid.com
-    moatads.com omtrdc.net openx.net outbrain.com outbrainimg.com pixel.wp.com pubmatic.com px.ads.linkedin.com
-    quantserve.com revcontent.com rubiconproject.com scorecardresearch.com serving-sys.com smartadserver.com
-    statcounter.com stats.wordpress.com stats.wp.com taboola.com tradedoubler.com vgwort.de webgains.com wt-safetag.com
-    xiti.com zanox.com
-    """.split()  # noqa: SIM905
-)
-_PIXELS = (("facebook.com", "/tr"), ("t.co", "/i/adsct"))  # On hosts that serve other things too.
-_ENDINGS = tuple(f".{host}" for host in _HOSTS)
 
 
 @dataclass(slots=True)
@@ -324,8 +307,3 @@ def _first_listed(text: str) -> str | None:
     """Galleries list their sizes in an attribute, with the addresses as keys or as values."""
     strings = ((match[1] or match[2]).replace("\\/", "/") for match in _LISTED_ADDRESS.finditer(text[:20_000]))
     return next(filter(PICTURE_FILE.search, strings), None)
-
-
-def is_tracker(url: Url) -> bool:
-    host = f".{url.domain}"
-    return host.endswith(_ENDINGS) or (url.domain, url.path.rstrip("/")) in _PIXELS

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import parse_qsl, unquote
 
-from previewbot.extraction.fields.images import is_tracker
 from previewbot.extraction.page.cleaning import clean_size, letters
 from previewbot.extraction.page.layout import is_hidden
 from previewbot.extraction.page.lazy import regex
@@ -12,6 +11,7 @@ from previewbot.extraction.page.page import Page, is_home
 from previewbot.extraction.page.parsing import Element
 from previewbot.extraction.phrases import Phrases, plain
 from previewbot.extraction.results import Verdict
+from previewbot.extraction.trackers import is_tracker
 from previewbot.extraction.verdicts.evidence import FEW_LINKS, Evidence
 from previewbot.urls import Url, parse_url, same_site
 
