@@ -1,20 +1,11 @@
-import json
-
 import pytest
 
 from previewbot.extraction import extract
+from tests.extraction.samples import graph, meta
 
 URL = "https://harbour-news.example/stories/ferry"
 TOP = "<title>Ferry runs</title><body><article><h1>Ferry runs</h1>"
 FAR = "<p>Some text.</p>" * 60
-
-
-def meta(name, content):
-    return f'<meta name="{name}" content="{content}">'
-
-
-def ld(*nodes):
-    return f'<script type="application/ld+json">{json.dumps({"@graph": nodes})}</script>'
 
 
 AUTHORS = {
@@ -30,7 +21,7 @@ AUTHORS = {
         "Ada Example, Bo Sample",
     ),
     "reference": (
-        ld({"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "Ada Example"}),
+        graph({"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "Ada Example"}),
         "Ada Example",
     ),
     "markup": (meta("author", "<a href=/a>Ada Example</a>"), "Ada Example"),
@@ -55,9 +46,9 @@ AUTHORS = {
     "a sentence": (TOP + "<p>By Monday the ferry will run.</p>", None),
     "commenter": (TOP + "</article><div id=comments><b class=author>Bo Sample</b></div>", None),
     "teaser": (TOP + FAR + "</article><article><b class=author>Bo Sample</b></article>", None),
-    "name within a name": (ld({"@type": "Article", "author": {"name": {"name": "Ada Example"}}}), "Ada Example"),
+    "name within a name": (graph({"@type": "Article", "author": {"name": {"name": "Ada Example"}}}), "Ada Example"),
     "twice over": (TOP + "<p class=byline><a>Ada Example</a><span>Ada Example</span></p>", "Ada Example"),
-    "first name": (meta("author", "Ada") + ld({"@type": "Recipe", "author": "Ada Example"}), "Ada Example"),
+    "first name": (meta("author", "Ada") + graph({"@type": "Recipe", "author": "Ada Example"}), "Ada Example"),
     "a place": (meta("author", "Lyon, France"), None),
     "a forum's button": (TOP + "<p class=author_buttons><a>Find</a></p>", None),
     "after the date": (TOP + "<p>3 May 2020 | Ada Example</p>", "Ada Example"),
@@ -70,7 +61,10 @@ AUTHORS = {
     "sign-off": (f"{TOP}<p>{'Words. ' * 30}</p>{FAR}<p>Text: Ada Example</p>", "Ada Example"),
     "signature": (f"{TOP}<p>{'Words. ' * 30}</p>{FAR}<p align=right>Lê Phương</p>", "Lê Phương"),
     "last words": (f"{TOP}<p>{'Words. ' * 30}</p>{FAR}<p>Frohe Ostern</p>", None),
-    "customer": (ld({"@type": "Product"}, {"@type": "Review", "author": "Bo Sample"}) + TOP + "<p>By Bo Sample", None),
+    "customer": (
+        graph({"@type": "Product"}, {"@type": "Review", "author": "Bo Sample"}) + TOP + "<p>By Bo Sample",
+        None,
+    ),
     "photographer": (TOP + "<p class=photo-author>Bo Sample</p>", None),
 }
 

@@ -1,24 +1,15 @@
-import json
-
 import pytest
 
 from previewbot.extraction import extract
+from tests.extraction.samples import graph, meta
 
 URL = "https://harbour-news.example/stories/ferry"
 TOP = "<title>Ferry runs</title><body><article><h1>Ferry runs</h1>"
 FAR = "<p>Some text.</p>" * 60
 
 
-def meta(name, content):
-    return f'<meta name="{name}" content="{content}">'
-
-
-def ld(*nodes):
-    return f'<script type="application/ld+json">{json.dumps({"@graph": nodes})}</script>'
-
-
 DATES = {
-    "json-ld": (ld({"@type": "BlogPosting", "dateModified": "2021-01-01", "datePublished": "2020-05-03"}), True),
+    "json-ld": (graph({"@type": "BlogPosting", "dateModified": "2021-01-01", "datePublished": "2020-05-03"}), True),
     "microdata": (TOP + "<b itemprop=datePublished content=2020-05-03>Sunday</b>", True),
     "dublin core": (meta("DCTERMS.issued", "2020-05-03"), True),
     "time, not the revision": (TOP + "<time class=updated datetime=2021-01-01></time><time datetime=2020-05-03>", True),
@@ -34,7 +25,7 @@ DATES = {
     ),
     "comment": (TOP + FAR + "</article><div class=comments><time datetime=2020-05-03></time></div>", False),
     "product": (meta("og:type", "product") + meta("date", "2020-05-03") + TOP + "<p>3 May 2020</p>", False),
-    "event": (ld({"@type": "MusicEvent"}) + TOP + "<time datetime=2020-05-03></time>", False),
+    "event": (graph({"@type": "MusicEvent"}) + TOP + "<time datetime=2020-05-03></time>", False),
     "review": (TOP + "<p itemprop=review><meta itemprop=datePublished content=2020-05-03></p>", False),
     "teaser": (
         "<h1>Blog</h1><article><h2><a href=/a>The ferry will run again from Monday</a></h2><time>3 May 2020</time>",

@@ -1,18 +1,11 @@
 import pytest
 
 from previewbot.extraction import extract
+from tests.extraction.samples import ld, og
 
 URL = "https://www.harbour-news.example/2020/ferry"
 FIRST = "The ferry will run again from Monday, now that the landing stage has been raised by a metre or so."
 SECOND = "Passengers with bicycles are asked to board last and to stay with them on the open deck at the stern."
-
-
-def og(key, content):
-    return f'<meta property="og:{key}" content="{content}">'
-
-
-def ld(json):
-    return f'<script type="application/ld+json">{json}</script>'
 
 
 DECLARED = {

@@ -1,18 +1,9 @@
-import json
-
 import pytest
 
 from previewbot.extraction import extract
+from tests.extraction.samples import graph, meta
 
 URL = "https://harbour-news.example/stories/ferry"
-
-
-def meta(name, content):
-    return f'<meta name="{name}" content="{content}">'
-
-
-def ld(*nodes):
-    return f'<script type="application/ld+json">{json.dumps({"@graph": nodes})}</script>'
 
 
 CLAIMS = {
@@ -37,10 +28,10 @@ def test_canonical_link(href, domain, source, canonical):
         ("<html lang=ZH-hant-tw>", "language", "zh-Hant-TW"),
         ('<html lang="{{lang}}">' + meta("og:locale", "de_AT"), "language", "de-AT"),
         ("<html lang=english>", "language", None),
-        (ld({"@type": "Article", "inLanguage": {"name": "French", "alternateName": "fr"}}), "language", "fr"),
+        (graph({"@type": "Article", "inLanguage": {"name": "French", "alternateName": "fr"}}), "language", "fr"),
         (meta("og:type", "Video.Movie"), "type", "video.movie"),
         ("", "type", "website"),
-        (ld({"@type": "WebSite", "name": "The Gull"}), "site_name", "The Gull"),
+        (graph({"@type": "WebSite", "name": "The Gull"}), "site_name", "The Gull"),
     ],
 )
 def test_small_fields(html, key, value):

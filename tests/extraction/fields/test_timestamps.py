@@ -1,13 +1,10 @@
 import pytest
 
 from previewbot.extraction import extract
+from tests.extraction.samples import meta
 
 URL = "https://harbour-news.example/stories/ferry"
 TOP = "<title>Ferry runs</title><body><article><h1>Ferry runs</h1>"
-
-
-def meta(name, content):
-    return f'<meta name="{name}" content="{content}">'
 
 
 MOMENTS = {

@@ -3,16 +3,9 @@ import json
 import pytest
 
 from previewbot.extraction import OEmbed, extract
+from tests.extraction.samples import ld, og
 
 URL = "https://www.harbour-news.example/2020/ferry"
-
-
-def og(key, content):
-    return f'<meta property="og:{key}" content="{content}">'
-
-
-def ld(json):
-    return f'<script type="application/ld+json">{json}</script>'
 
 
 TITLES = {
