@@ -186,7 +186,7 @@ def test_a_name_that_the_resolver_always_refuses_is_that_links_failure(fake):
 
     fake.resolve = resolve
     assert outcomes(fake.crawl(sites(30) + sites(30, "banned"))) == {"ok": 30, "dns_error": 30}
-    assert fake.seconds < 40
+    assert fake.seconds < 30
 
 
 def test_stalled_names_do_not_starve_healthy_ones(fake):
