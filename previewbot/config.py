@@ -100,7 +100,7 @@ class Config:
     """Name servers in place of the system's: addresses, each with an optional `:port`."""
     browser_path: str = _setting("PREVIEW_BROWSER_PATH", kinds.TEXT, "")
     """A Chromium or Chrome program, in place of the one that is found."""
-    browser_pages: int = _setting("PREVIEW_BROWSER_PAGES", kinds.COUNT, 4)
+    browser_pages: int = _setting("PREVIEW_BROWSER_PAGES", kinds.COUNT, 6)
     """Pages rendered at once."""
     parsers: int = _setting("PREVIEW_PARSERS", kinds.COUNT_OR_0, 0)
     """Processes that parse pages and decode pictures. 0 is one for each core, up to 4."""

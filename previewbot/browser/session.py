@@ -25,6 +25,7 @@ from previewbot.net.clock import Budget
 from previewbot.net.failures import FetchError
 from previewbot.net.messages import Response
 from previewbot.text import one_line, shorten
+from previewbot.workers.scheduling import batch_scheduling
 
 logger = logging.getLogger(__name__)
 
@@ -100,7 +101,8 @@ class Session:
         }
         try:
             async with asyncio.timeout(2 * _PATIENCE):
-                await self._provider.start()
+                with batch_scheduling():
+                    await self._provider.start()
                 self._browser = await self._provider.launch_browser()
                 devtools = self._devtools = await self._browser.new_browser_cdp_session()
                 processes = await devtools.send("SystemInfo.getProcessInfo")

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple, overload
 
 from previewbot.workers.process import END_OF_BATCH, OUT_OF_MEMORY, Unfinished, pack, start_child, take_messages
+from previewbot.workers.scheduling import batch_scheduling
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -118,7 +119,8 @@ class _Worker(asyncio.Protocol):
         self._transport: asyncio.Transport | None = None
         self.calls: deque[_Call] = deque()
         self.bytes = 0
-        self._process, connection = start_child("previewbot.workers.worker", environment=_ALLOCATOR, quiet=True)
+        with batch_scheduling():
+            self._process, connection = start_child("previewbot.workers.worker", environment=_ALLOCATOR, quiet=True)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**21)
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=connection))

@@ -91,9 +91,6 @@ def _silence_native_code() -> None:
 def main() -> None:
     _limit_memory()
     os.nice(3)  # Our work comes from the crawl, so it should not have to wait for a core.
-    # Where it exists: a worker that wakes does not push the crawl off its core.
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     preload_extruct()
     _silence_native_code()
     gc.freeze()

@@ -1,5 +1,7 @@
 """Rendering, in real Chromium."""
 
+import asyncio
+import os
 import socket
 import sys
 from pathlib import Path
@@ -257,3 +259,17 @@ def test_pages_wait_for_the_browser_on_disk_and_are_fetched_once(web, previews):
     records = previews(links, {"PREVIEW_BROWSER_PAGES": 1}, render="auto", fields="title")
     assert [record["title"] for record in records] == [f"site{number}" for number in range(6)]
     assert len(web.asked("/app")) == 6
+
+
+@needs_browser
+@pytest.mark.skipif(not hasattr(os, "SCHED_BATCH"), reason="Only Linux has it")
+def test_the_browser_and_the_workers_are_scheduled_in_batches_and_the_caller_is_not(web):
+    async def policies():
+        earlier = psutil.Process().children(recursive=True)
+        async with previewbot.AsyncClient(settings=web.settings) as client:
+            assert (await client.preview(web.add("/app", shell("fill('Late')")))).title == "Late"
+            family = [each for each in psutil.Process().children(recursive=True) if each not in earlier]
+            assert len(family) > 3
+            return os.sched_getscheduler(0), {os.sched_getscheduler(each.pid) for each in family}
+
+    assert asyncio.run(policies()) == (os.SCHED_OTHER, {os.SCHED_BATCH})
