@@ -149,6 +149,7 @@ def same_site(one: Url, other: Url) -> bool:
     return one.domain == other.domain or site_of(one.host) == site_of(other.host)
 
 
+@lru_cache(1024)
 def _registrable_domain(host: str, only_icann: bool) -> str:
     host = host.rstrip(".")
     if parse_address(host):

@@ -24,8 +24,8 @@ from previewbot.net.client import HttpClient
 from previewbot.net.clock import Budget
 from previewbot.net.failures import FetchError
 from previewbot.net.messages import Response
+from previewbot.system import batch_scheduling
 from previewbot.text import one_line, shorten
-from previewbot.workers.scheduling import batch_scheduling
 
 logger = logging.getLogger(__name__)
 

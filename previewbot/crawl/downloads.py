@@ -1,9 +1,10 @@
 """Between Scrapy's requests and ours: its downloader middlewares, its stats and its download handler."""
 
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from urllib.parse import quote
 
 import scrapy
@@ -92,8 +93,8 @@ def _count(stats: StatsCollector, request: Request, outcome: Response | FetchErr
         stats.inc_value(f"downloader/{key}", count)
 
 
-def _size_of(headers: Iterable[tuple[str, str]]) -> int:
-    return sum(len(name) + len(value) + len(": \r\n") for name, value in headers)
+def _size_of(headers: Collection[tuple[str, str]]) -> int:
+    return sum(map(len, chain.from_iterable(headers))) + len(": \r\n") * len(headers)
 
 
 def _to_request(theirs: scrapy.Request, template: Request) -> Request:

@@ -1,6 +1,5 @@
 """Setting a crawler up for our spider, in this project or in another, and running it to its end."""
 
-import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +14,7 @@ from previewbot.crawl.tally import Outcome, Tally
 from previewbot.errors import UsageError
 from previewbot.items import Link
 from previewbot.links import LinkSource
+from previewbot.system import batch_scheduling, tune_memory
 
 _FOR_THE_WHOLE_PROCESS = ("BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE", "ASYNCIO_EVENT_LOOP", "LOG_")
 REFUSED = {
@@ -71,10 +71,9 @@ def run_spider(
     raise_file_limit()
     crawler = process.create_crawler(spider)
     task: Any = process.crawl(crawler, **arguments, _launch=launch)
-    # Start-up's objects live for ever. Few are left after that, so collections can be rare and yet thorough.
-    gc.freeze()
-    gc.set_threshold(25_000, 1, 1)
-    process.start()
+    tune_memory()
+    with batch_scheduling():
+        process.start()
     if task.done() and not task.cancelled():
         error = task.exception()
         if error and isinstance(error.__cause__ or error, ImportError | NameError):

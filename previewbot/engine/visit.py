@@ -11,7 +11,7 @@ from itemadapter import ItemAdapter
 
 from previewbot.engine.explanation import Explanation
 from previewbot.extraction import Answer, Candidate, Extraction, SiteTags
-from previewbot.items import KEYS, Link, Preview, Timestamp, timestamp
+from previewbot.items import KEYS, Link, Preview, Sources, Timestamp, timestamp
 from previewbot.media.kinds import Kind
 from previewbot.net.body import Body
 from previewbot.net.clock import Budget
@@ -56,15 +56,26 @@ class Facts:
         return other.values
 
     def add_to(self, item: Any) -> None:
-        if not (self.values or self.sources or self.warnings):
-            return
-        adapter = ItemAdapter(item)
         for key, value in self.values.items():
-            adapter[key] = value if isinstance(item, Preview) else _plain(value)
-        if self.sources and adapter.get("sources") is not None:
-            ItemAdapter(adapter["sources"]).update(self.sources)
+            _put(item, key, value)
+        if self.sources and (sources := _get(item, "sources")) is not None:
+            for key, source in self.sources.items():
+                _put(sources, key, source)
         if self.warnings:
-            adapter["warnings"] = list(dict.fromkeys([*adapter.get("warnings", ()), *self.warnings]))[:_MOST_WARNINGS]
+            warnings = dict.fromkeys([*(_get(item, "warnings") or ()), *self.warnings])
+            _put(item, "warnings", list(warnings)[:_MOST_WARNINGS])
+
+
+def _get(item: Any, key: str) -> Any:
+    """An adapter lists all of a dataclass's fields each time, so only other kinds of item get one."""
+    return getattr(item, key) if isinstance(item, Preview) else ItemAdapter(item).get(key)
+
+
+def _put(item: Any, key: str, value: Any) -> None:
+    if isinstance(item, Preview | Sources):
+        setattr(item, key, value)
+    else:
+        ItemAdapter(item)[key] = _plain(value)
 
 
 def record_in(item: Any, fallback: Preview) -> Preview:

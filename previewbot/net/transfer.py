@@ -51,6 +51,8 @@ class Transfer:
         self._proxied = proxied
         self._may_be_http2 = may_be_http2
         self._lines: list[bytes] = []
+        self._headers: list[tuple[str, str]] = []
+        self._lines_read = 0
         self._limit: int | None = None
         self._refused: str | None = None
         self._out_of_files = False
@@ -80,14 +82,14 @@ class Transfer:
 
     def header_lines(self) -> list[tuple[str, str]]:
         """Those of the last answer: a proxy's and a 1xx answer's come before it."""
-        pairs: list[tuple[str, str]] = []
-        for line in self._lines:
+        for line in self._lines[self._lines_read :]:
             name, colon, value = line.partition(b":")
             if line.startswith(b"HTTP/"):
-                pairs.clear()
+                self._headers = []
             elif colon:
-                pairs.append((name.lower().decode("latin-1"), value.strip().decode("latin-1")))
-        return pairs
+                self._headers.append((name.lower().decode("latin-1"), value.strip().decode("latin-1")))
+        self._lines_read = len(self._lines)
+        return self._headers
 
     def ended_by_closing(self, code: int, detail: str) -> bool:
         """A body of no stated length ends with its connection. Many servers then skip TLS's own goodbye."""

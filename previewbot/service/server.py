@@ -1,7 +1,6 @@
 """The service in a process that is ours: listening, its log, and stopping without dropping a call."""
 
 import asyncio
-import gc
 import os
 import signal
 from collections.abc import AsyncIterator, Mapping
@@ -23,6 +22,7 @@ from previewbot.logs import say
 from previewbot.service import limits
 from previewbot.service.access import TOKEN_VARIABLE, check_listening
 from previewbot.service.app import json_response, make_app
+from previewbot.system import tune_memory
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _BACKLOG = 2048
@@ -52,9 +52,7 @@ async def _serve(host: str, port: int, token: str | None, arguments: Mapping[str
     try:
         app = make_app(client, ImageStore(settings) if config.images_store else None, token)
         async with listen(app, host, port, grace=config.default_wait + 1) as address:
-            # Start-up's objects live for ever. Few are left after that, so collections can be rare and yet thorough.
-            gc.freeze()
-            gc.set_threshold(10_000, 1, 1)
+            tune_memory()
             say(f"Listening on {address}", settings)
             await stopping.wait()
     finally:

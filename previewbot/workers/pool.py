@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple, overload
 
+from previewbot.system import batch_scheduling
 from previewbot.workers.process import END_OF_BATCH, OUT_OF_MEMORY, Unfinished, pack, start_child, take_messages
-from previewbot.workers.scheduling import batch_scheduling
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -20,10 +20,6 @@ Arguments = TypeVarTuple("Arguments")
 _QUEUE_PER_WORKER = 56
 _QUEUE_BYTES = 16 * 2**20
 _CALLS_BEFORE_ANOTHER_WORKER = 2
-# A tree is many small blocks that are freed at once. glibc's fast bins, and handing the heap back, only slow that.
-_ALLOCATOR = {
-    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0:glibc.malloc.trim_threshold=0x2000000:glibc.malloc.mmap_threshold=0x800000"
-}
 
 
 class WorkerCrash(Exception):
@@ -120,7 +116,7 @@ class _Worker(asyncio.Protocol):
         self.calls: deque[_Call] = deque()
         self.bytes = 0
         with batch_scheduling():
-            self._process, connection = start_child("previewbot.workers.worker", environment=_ALLOCATOR, quiet=True)
+            self._process, connection = start_child("previewbot.workers.worker", quiet=True)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**21)
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=connection))

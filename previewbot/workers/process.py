@@ -23,15 +23,13 @@ class Unfinished(NamedTuple, Generic[T]):
     size: int  # The bytes of markup whose tree it holds meanwhile.
 
 
-def start_child(
-    module: str, *, environment: dict[str, str] | None = None, quiet: bool = False
-) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+def start_child(module: str, *, quiet: bool = False) -> tuple["subprocess.Popen[bytes]", socket.socket]:
     """The child gets its end with `parent_socket`. Nothing that users' code prints can get into it."""
     ours, theirs = socket.socketpair()
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, str(theirs.fileno())],
-            env=(environment or {}) | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # For users' own code.
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # For users' own code.
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL if quiet else None,

@@ -6,7 +6,6 @@ Calls that are waiting are answered in batches. Each parse pushes the rules' cod
 the rules take a third less time when they run on many trees in a row.
 """
 
-import gc
 import os
 import pickle
 import resource
@@ -21,6 +20,7 @@ from contextlib import suppress
 from functools import partial
 
 from previewbot.extraction import preload_extruct
+from previewbot.system import tune_memory
 from previewbot.workers.process import OUT_OF_MEMORY, Unfinished, pack, parent_socket, read_pickles
 
 CPU_SECONDS = 8
@@ -93,8 +93,7 @@ def main() -> None:
     os.nice(3)  # Our work comes from the crawl, so it should not have to wait for a core.
     preload_extruct()
     _silence_native_code()
-    gc.freeze()
-    gc.set_threshold(20_000)
+    tune_memory()
     try:
         with suppress(ConnectionError):
             serve(parent_socket())
