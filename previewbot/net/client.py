@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 
 from previewbot.addresses import parse_address
 from previewbot.config import Config
@@ -26,7 +26,7 @@ _HTTP1_SECONDS = 600
 _VERDICT_SECONDS = (0.6, 3)  # The least and the most that a single call waits to learn whose fault a failure is.
 _UNREACHABLE_SECONDS = 60  # For so long, an origin's failure is that of its other links too.
 _MOST_ORIGINS = 20_000
-_OUR_OWN = (Reason.STARVED, Reason.OUT_OF_TIME, Reason.OUT_OF_MEMORY, Reason.OUT_OF_FILES, Reason.ADDRESS_EXPIRED)
+_OUR_OWN = (Reason.STARVED, Reason.OUT_OF_TIME, Reason.OUT_OF_MEMORY, Reason.OUT_OF_FILES)
 
 
 class Hooks(NamedTuple):
@@ -60,8 +60,8 @@ class HttpClient:
         self._config = config
         self._hooks = hooks or Hooks()
         self._origins: LRUCache[str, _Origin] = LRUCache(_MOST_ORIGINS)
-        # By origin, and by whether only an asset found it so. That says nothing about its pages.
-        self._unreachable: TTLCache[tuple[str, bool], FetchError] = TTLCache(_MOST_ORIGINS, _UNREACHABLE_SECONDS, now)
+        # With the moment. By origin, and by whether only an asset found it so. That says nothing about its pages.
+        self._unreachable: LRUCache[tuple[str, bool], tuple[FetchError, float]] = LRUCache(_MOST_ORIGINS)
         self.transport = transport
         self.scheduler = Scheduler(config, decoders)
         self.resolver = Resolver(transport, config, self.scheduler)
@@ -81,14 +81,13 @@ class HttpClient:
                 earlier = response, Failure(failure.error)
             return response, failure
 
-        key = request.url.origin, request.optional
         try:
             return await retrying(attempt, request.budget)
         except FetchError as error:
             is_outdated = error.unconfirmed and self.outages.has_answered
             is_lasting = error.reason not in (*_OUR_OWN, Reason.ISSUER_MISSING) and not is_outdated
-            if error.of_origin and is_lasting and request.budget.bulk and key not in self._unreachable:
-                self._unreachable[key] = replace(error)
+            if error.of_origin and is_lasting and request.budget.bulk and not self._known_failure(request):
+                self._unreachable[request.url.origin, request.optional] = replace(error), now()
             raise
 
     async def resolve(self, host: str, *, proxied: bool, page_host: str) -> list[str]:
@@ -129,12 +128,16 @@ class HttpClient:
         if self._config.sites.excludes(host):
             raise FetchError("excluded", f"The settings exclude {host}.")
 
+    def _known_failure(self, request: Request) -> FetchError | None:
+        known = self._unreachable.get((request.url.origin, request.optional)) if self._unreachable else None
+        return known[0] if known and now() - known[1] < _UNREACHABLE_SECONDS else None
+
     async def _try(self, request: Request) -> tuple[Response | None, Failure | None]:
         self._refuse_excluded(request.url.host)
         if request.budget.bulk:
             if self.outages.is_down:
                 await self.outages.wait_until_up()
-            if self._unreachable and (known := self._unreachable.get((request.url.origin, request.optional))):
+            if known := self._known_failure(request):
                 raise replace(known)
         learnt = _Try()
         try:

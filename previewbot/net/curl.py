@@ -29,7 +29,6 @@ _ALWAYS = {
     pycurl.NOSIGNAL: 1,
     pycurl.PATH_AS_IS: 1,
     pycurl.PIPEWAIT: 1,  # Share an HTTP/2 connection that is still being opened.
-    pycurl.DNS_CACHE_TIMEOUT: 2,  # The addresses come with each request; libcurl scans all that it keeps.
     pycurl.MAXAGE_CONN: 30,
     # In the browsers' order. OpenSSL's own first choice hashes with SHA-384, which few processors speed up.
     pycurl.TLS13_CIPHERS: "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256",
@@ -141,12 +140,9 @@ class CurlTransport:
     async def _perform(self, curl: pycurl.Curl, url: Url, addresses: list[str], proxy: str) -> Problem | None:
         curl.setopt(pycurl.URL, url.resource)
         curl.setopt(pycurl.PROXY, proxy)  # Empty: ignore http_proxy in the environment.
-        pinned = not proxy and url.host.strip("[]") not in addresses
-        # A pin expires while its request waits for a slow handshake. libcurl must then not ask the system's resolver.
-        curl.setopt(pycurl.RESOLVER_START_FUNCTION, _refuse if pinned else _allow)
-        if pinned:
-            listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
-            curl.setopt(pycurl.RESOLVE, [f"+{url.host}:{url.port}:{listed}"])
+        curl.unsetopt(pycurl.SHARE)  # Its last request's pin.
+        if not proxy and url.host.strip("[]") not in addresses:
+            _pin(curl, url, addresses)
         try:
             await self._multi.add_handle(curl)
         except pycurl.error as error:
@@ -163,12 +159,13 @@ class CurlTransport:
         self._room_timer = loop.call_later(0.5, lambda: self._make_room(due=True)) if self._flows else None
 
 
-def _refuse(*_: object) -> int:
-    return 1
-
-
-def _allow(*_: object) -> int:
-    return 0
+def _pin(curl: pycurl.Curl, url: Url, addresses: list[str]) -> None:
+    """In a cache of the request's own. libcurl scans the common one after every transfer."""
+    cache = pycurl.CurlShare()
+    cache.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
+    curl.setopt(pycurl.SHARE, cache)
+    listed = ",".join(f"[{address}]" if ":" in address else address for address in addresses)
+    curl.setopt(pycurl.RESOLVE, [f"{url.host}:{url.port}:{listed}"])
 
 
 def _response(request: Request, curl: pycurl.Curl, transfer: Transfer, flow: Flow, problem: Problem | None) -> Response:

@@ -32,7 +32,6 @@ class Reason(Enum):
     OUT_OF_TIME = auto()  # It says more about the time that its link had left than about the server.
     OUT_OF_MEMORY = auto()  # We broke a large body off, because too many were waiting to be decoded.
     OUT_OF_FILES = auto()
-    ADDRESS_EXPIRED = auto()  # libcurl forgot the address while the request waited for a slow handshake.
     HTTP2_BROKEN = auto()
     HTTP2_SILENT = auto()  # A connection that was open already gave nothing.
     ISSUER_MISSING = auto()

@@ -32,6 +32,7 @@ _SILENCE_SECONDS = 2  # A probe, a first answer or the whole network that takes 
 _NEXT_PROBE_SECONDS = 0.15
 _LONGEST_PROBE_GAP = 5
 _ANNOUNCEMENT_GAP = 30
+_PROMOTION_GAP = 0.05  # Once there are enough probe hosts, a busy run need not renew them with every answer.
 
 
 class ProbeHost(NamedTuple):
@@ -84,7 +85,7 @@ class OutageDetector:
         self._judging: list[float] = []  # When each failure that awaits its verdict happened.
         # Moments. The first two are when the request or the probe that succeeded began.
         self._answered_at = self._probed_at = self._heard_at = -math.inf
-        self._shaky_until = self._down_until = self._announced_at = -math.inf
+        self._shaky_until = self._down_until = self._announced_at = self._promoted_at = -math.inf
         self._probes_failing_since: float | None = None
         self._cause = ""
         self.is_down = False
@@ -108,8 +109,9 @@ class OutageDetector:
             self.has_answered = True
             self._shaky_until = started - _SILENCE_SECONDS
             self._on_up()
-        domain = host.url.domain
-        self._promote(operator_of(domain) if domain.count(".") > 1 else domain, host)
+        if len(self._probe_hosts) < _PROBE_HOSTS or self._heard_at - self._promoted_at >= _PROMOTION_GAP:
+            self._promoted_at, domain = self._heard_at, host.url.domain
+            self._promote(operator_of(domain) if domain.count(".") > 1 else domain, host)
 
     async def judge(self, started: float) -> Network:
         """For a request that began then, and has just failed."""

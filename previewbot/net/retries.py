@@ -47,7 +47,6 @@ RETRY_RULES: dict[Reason | Cause, Rule] = {
     Reason.STARVED: Rule(3),
     Reason.OUT_OF_MEMORY: Rule(2, for_calls=True),
     Reason.OUT_OF_FILES: Rule(8, pause=0.2, for_calls=True),
-    Reason.ADDRESS_EXPIRED: Rule(30, for_calls=True, refunded=False),
     Reason.HTTP2_BROKEN: Rule(1, for_calls=True),
     Reason.HTTP2_SILENT: Rule(1),
     Reason.RESOLVER_REFUSED: Rule(6, pause=0.1, for_calls=True),

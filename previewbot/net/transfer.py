@@ -18,7 +18,6 @@ _REDIRECT_BYTES = 2**16
 _SNIFF_BYTES = 32
 _NO_SOCKET: int = pycurl.SOCKET_BAD
 _E_HTTP2_STREAM, _E_PROXY = 92, 97  # pycurl has no names for these.
-_UNRESOLVED = (pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_ABORTED_BY_CALLBACK)
 _TLS_ERRORS = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CIPHER)
 _REASONS = {
     pycurl.E_COULDNT_CONNECT: Reason.NOT_SENT,
@@ -116,9 +115,6 @@ class Transfer:
             return failure
         if code == pycurl.E_OPERATION_TIMEDOUT or "timed out" in detail:  # The kernel may give up before we do.
             return self._timeout()
-        if code in _UNRESOLVED:
-            cause = f"No connection to {host} was made in time."
-            return FetchError("timeout", cause, reason=Reason.ADDRESS_EXPIRED, transient=True)
         has_ipv4 = any(":" not in address for address in self._tried)  # Many machines lack only IPv6.
         if code == pycurl.E_COULDNT_CONNECT and has_ipv4 and not any(map(has_route, self._tried)):
             return unanswered("connection_error", f"This machine has no route to {host}.", Reason.NO_ROUTE)
